@@ -12,11 +12,14 @@ from spyhop.errors import SpyhopError
 def main() -> None:
     # Our matrices are small: BLAS threads would only spin. Parallel work is done by processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    app = App(
-        name="spyhop", help="Keeps ferries from hitting whales.", version=lambda: version("spyhop-buoy")
-    )
     commands = entry_points(group="spyhop.commands")
     called = commands.select(name=sys.argv[1]) if len(sys.argv) > 1 else ()
+    app = App(
+        name="spyhop",
+        help="Keeps ferries from hitting whales.",
+        version=lambda: version("spyhop-buoy"),
+        help_format="markdown" if called else "plaintext",  # a list of commands is not worth a slow import
+    )
     for command in called or commands:
         app.command(command.load(), name=command.name)
     try:

@@ -6,8 +6,11 @@ import numpy as np
 
 from spyhop.blocks import Floats
 from spyhop.regroup import Regrouper
+from spyhop.runtime import product
 
 PHASES = 16  # filter length in output samples: flat to 0.35 of the new rate, 75 dB down from 0.65
+PIECE = 16_384  # inputs worth one product
+CACHED_VALUES = 262_144  # and the most, so that it stays in the processor's cache
 
 
 @cache
@@ -18,14 +21,27 @@ def low_pass(factor: int) -> Floats:
     return np.ascontiguousarray((taps / taps.sum()).reshape(PHASES, factor).T, dtype=np.float32)
 
 
+@cache
+def _spread(factor: int) -> Floats:
+    """(inputs of a row, rows that the filter spans, outputs of a row): what each input adds to each output.
+
+    Where the factor is small, a row holds many outputs, since short rows make a slow product.
+    """
+    outputs = PHASES if factor < 32 else 1
+    taps = np.zeros((outputs, 2 * PHASES * factor if outputs > 1 else PHASES * factor), np.float32)
+    for output, row in enumerate(taps):
+        row[output * factor :][: PHASES * factor] = low_pass(factor).T.ravel()
+    return np.ascontiguousarray(taps.reshape(outputs, -1, outputs * factor).T)
+
+
 class Decimator:
     """Output `i` is centred on the `i`th run of `factor` inputs, to within half of one."""
 
     def __init__(self, factor: int) -> None:
-        self.factor = factor
-        self._rows = max(32, 8192 // factor) if factor < 16 else 32
-        self._inputs = Regrouper(self._rows * factor)
-        self._products = np.zeros((PHASES, 0), np.float32)
+        self.factor, self._spread = factor, _spread(factor)
+        row = len(self._spread)
+        self._inputs = Regrouper(row * max(2, min(64 * factor, PIECE) // row))
+        self._products = np.zeros((0, *self._spread.shape[1:]), np.float32)
         self._last: Floats | None = None
         self._owed = 0  # inputs that have no output yet
 
@@ -35,29 +51,30 @@ class Decimator:
         if self._last is None:  # held level at both ends, since a step from zero would ring like a pulse
             self._inputs.push(np.full((PHASES - 1) * self.factor // 2, audio[0]))
         self._last = audio[-1:].copy()
-        # BLAS rounds by the shape that it is given, so the shape never varies.
+        most = self._inputs.size * max(1, CACHED_VALUES // self._inputs.size)
         outputs = [
-            self._summed(
-                low_pass(self.factor).T @ part.reshape(-1, self._rows, self.factor).transpose(0, 2, 1)
-            )
+            self._filtered(part[first : first + most])
             for part in self._inputs.push_in_parts(audio)
+            for first in range(0, len(part), most)
         ]
         output = np.concatenate([audio[:0], *outputs])
         self._owed += len(audio) - len(output) * self.factor
         return output
 
-    def _summed(self, products: Floats) -> Floats:
-        """Takes (pieces, PHASES, rows). An output is the sum along one diagonal."""
-        phases = np.concatenate([self._products, *products], axis=1)
-        count = max(0, phases.shape[1] - PHASES + 1)
-        self._products = phases[:, count:].copy()
-        output = np.zeros(count, np.float32)
-        for phase in range(PHASES):
-            output += phases[phase, phase : phase + count]
-        return output
+    def _filtered(self, audio: Floats) -> Floats:
+        """An output is the sum along one diagonal of the products."""
+        row, spans, outputs = self._spread.shape
+        new = product(audio.reshape(-1, row), self._spread.reshape(row, -1)).reshape(-1, spans, outputs)
+        products = np.concatenate([self._products, new])
+        count = max(0, len(products) - spans + 1)
+        self._products = products[count:]
+        total = products[:count, 0].copy()
+        for span in range(1, spans):
+            total += products[span : span + count, span]
+        return total.ravel()
 
     def finish(self) -> Floats:
         if self._last is None:
             return np.zeros(0, np.float32)
         count = self._owed // self.factor
-        return self.push(self._last.repeat((self._rows + PHASES) * self.factor))[:count]
+        return self.push(self._last.repeat(self._inputs.size + 2 * PHASES * self.factor))[:count]

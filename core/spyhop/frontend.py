@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 from spyhop.blocks import Floats
 from spyhop.decimation import Decimator
 from spyhop.regroup import Regrouper
+from spyhop.runtime import product
 
 Levels = NDArray[np.uint8]  # (frames, bands)
 
 LEVEL_DB = 0.25  # one step of a level
 BACKGROUND = 48  # the level of a band at its background, so levels span -12 to +52 dB
 SILENT = 1e-30  # a band with no more power than this holds no signal at all
-CACHED_VALUES = 65_536  # samples transformed together, so that their spectra stay in the processor's cache
+CACHED_VALUES = 80_000  # samples transformed together, so that their spectra stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -83,21 +84,13 @@ class Framing:
         return matrix.astype(np.complex64).view(np.float32)
 
     @cached_property
-    def _halves(self) -> tuple[Floats, Floats, Floats]:
-        """The transform's real part is odd about the frame's middle and its imaginary part even, so half of
-        each serves a folded frame. With them, the sums of bins into bands."""
-        half = self.transform[: (self.frame + 1) // 2].copy()
-        half[self.frame // 2 :] /= 2  # an odd frame's middle sample is folded onto itself
-        return half[:, 0::2].copy(), half[:, 1::2].copy(), self.band_sums[::2].copy()
-
-    @cached_property
     def band_sums(self) -> Floats:
         """(2 × bins, bands)"""
         band = np.repeat(np.arange(self.front_end.bands), 2 * np.diff(self.bins))
         return np.eye(self.front_end.bands, dtype=np.float32)[band]
 
     def _frames(self, audio: Floats) -> Floats:
-        """(groups, group, frame), of the whole groups in `audio`. A group a product: see Decimator."""
+        """(groups, group, frame), of the whole groups in `audio`."""
         group, item = self.front_end.group, audio.strides[0]
         groups = max(0, (len(audio) - self.frame + self.hop) // (group * self.hop))
         return as_strided(
@@ -106,20 +99,17 @@ class Framing:
 
     def spectra(self, audio: Floats) -> Floats:
         """(groups, group, 2 × bins): real and imaginary parts in turn."""
-        return np.ascontiguousarray(self._frames(audio)) @ self.transform
+        frames = self._frames(audio)
+        return product(frames.reshape(-1, self.frame), self.transform).reshape(*frames.shape[:2], -1)
 
     def powers(self, audio: Floats) -> Floats:
         """(groups, group, bands)"""
         frames, batch = self._frames(audio), max(1, CACHED_VALUES // (self.front_end.group * self.frame))
         powers = np.empty((*frames.shape[:2], self.front_end.bands), np.float32)
-        odd, even, sums = self._halves
         for first in range(0, len(frames), batch):
-            part = frames[first : first + batch]
-            early, late = part[..., : len(odd)].copy(), part[..., : -len(odd) - 1 : -1].copy()
-            real, imaginary = (early - late) @ odd, np.add(early, late, out=early) @ even
-            real *= real
-            real += np.square(imaginary, out=imaginary)
-            np.matmul(real, sums, out=powers[first : first + batch])
+            parts = product(frames[first : first + batch].reshape(-1, self.frame), self.transform)
+            sums = product(np.square(parts, out=parts), self.band_sums)
+            powers[first : first + batch] = sums.reshape(-1, *powers.shape[1:])
         # A stuck converter gives a constant, of which only rounding error (below -130 dB) gets this far.
         rounding = np.square(frames[..., 0]) * np.float32(1e-13 * self.frame)
         powers[powers @ np.ones(self.front_end.bands, np.float32) <= rounding] = 0

@@ -3,18 +3,17 @@
 import hashlib
 import json
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from spyhop.blocks import Floats
 from spyhop.encounters import Rule
 from spyhop.errors import SpyhopError
 from spyhop.evidence import Scores
 from spyhop.frontend import BACKGROUND, FrontEnd, Levels, framing, levels_of
+from spyhop.runtime import session
 
 FORMAT = 1
 MAX_BYTES = 200_000_000
@@ -51,7 +50,7 @@ class Model:
 
     def run(self, levels: Levels) -> Floats:
         """The network alone: `context` frames and a whole number of strides in, a logit a stride out."""
-        return _session(self.content).run(None, {"levels": levels[None]})[0][0]
+        return session(self.content).run(None, {"levels": levels[None]})[0][0]
 
     def scores(self, first_output: int, logits: Floats, hop_s: float) -> Scores:
         """Places a run of the network's outputs in time. The first `lag` of a stream precede it, and go."""
@@ -71,17 +70,9 @@ class Model:
         return self.score_levels(levels_of(audio, rate_hz, self.front_end), hop_s)
 
 
-@lru_cache(maxsize=16)
-def _session(content: bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-
-
 def parse_model(content: bytes, name: Path | str, *, classifier: bool = False) -> Model:
     try:
-        said = json.loads(_session(content).get_modelmeta().custom_metadata_map["spyhop"])
+        said = json.loads(session(content).get_modelmeta().custom_metadata_map["spyhop"])
         if said.pop("format") > FORMAT:
             raise SpyhopError(f"{name}: this model was made by a later Spyhop; upgrade to use it")
         front_end = FrontEnd(**said["front_end"] | {"edges_hz": tuple(said["front_end"]["edges_hz"])})
