@@ -55,8 +55,10 @@ class Archive:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.engine.dispose()
+        if isinstance(error, DBAPIError):
+            raise SpyhopError(f"the archive failed: {error.orig}") from error
 
 
 def _durable(connection: sqlite3.Connection, _: object) -> None:
