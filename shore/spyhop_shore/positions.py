@@ -7,6 +7,7 @@ from spyhop.errors import SpyhopError
 NUMBER = r"(\d+(?:[.,]\d+)?)"
 ANGLE = rf"{NUMBER}(?:[\s°º-]+{NUMBER}(?:[\s'’\u2032]+{NUMBER})?)?[\s°º'’\"\u2032\u2033]*"
 LETTERED = re.compile(rf"{ANGLE}([NS])[\s,;/]*{ANGLE}([EWO])")  # O is west in French and Italian
+LETTERS_FIRST = re.compile(r"([NS])\s*([^EWO]+?)[\s,;/]*([EWO])\s*(.+)")  # as a GPS shows it
 SIGNED = (
     re.compile(r"([+-]?\d+\.\d+)°?[\s,;/]+([+-]?\d+(?:\.\d+)?)°?"),
     re.compile(r"([+-]?\d+(?:[.,]\d+)?)°?(?:\s*[;/]\s*|,?\s+)([+-]?\d+(?:[.,]\d+)?)°?"),
@@ -16,6 +17,8 @@ SIGNED = (
 def read_position(text: str) -> tuple[float, float]:
     """Latitude and longitude, from decimal degrees, or degrees and minutes with their letters."""
     typed, found = text.strip().upper().replace("−", "-")[:80], None
+    if match := LETTERS_FIRST.fullmatch(typed):
+        typed = match.expand(r"\2\1 \4\3")
     if match := LETTERED.fullmatch(typed):
         parts = match.groups("0")
         found = (

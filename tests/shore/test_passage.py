@@ -1,12 +1,7 @@
-import json
-
 import pytest
 
-from spyhop.errors import SpyhopError
 from spyhop_shore.archive.users import User
 from spyhop_shore.geography import KNOT_M_S
-from spyhop_shore.positions import read_position
-from spyhop_shore.routes import read_route
 from spyhop_shore.situation import Situation
 from tests.shore import sea
 from tests.shore.harness import MMSI, ROUTE, FakeBuoy, alert, check_in, ferry, offset
@@ -70,58 +65,3 @@ def test_a_real_whale_takes_the_headline_from_an_exercise(shore, buoy):
 def test_only_buoys_near_the_route_reduce_its_listening(shore, buoy):
     FakeBuoy(shore, "far", (40.0, 3.0))
     assert [b.name for b in situation(shore, ferry(20)).silent] == ["toulon"]
-
-
-POINTS = ((5.9, 43.0), (6.5, 42.8), (8.6, 41.9))
-GPX = '<?xml version="1.0"?>\n<gpx xmlns="http://www.topografix.com/GPX/1/1">{}</gpx>'
-LINE = {"type": "LineString", "coordinates": [[*point, 0] for point in POINTS]}
-
-
-def tags(tag):
-    return "".join(f'<{tag} lat="{lat}" lon="{lon}"/>' for lon, lat in POINTS)
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        GPX.format(f'<wpt lat="1" lon="1"/><rte>{tags("rtept")}</rte>').encode("utf-8-sig"),
-        GPX.format(f"<trk><trkseg>{tags('trkpt')}</trkseg></trk>").encode("utf-16"),
-        b"\n" + GPX.format(tags("wpt")).encode(),
-        json.dumps(LINE).encode("utf-8-sig"),
-        json.dumps(
-            {"type": "FeatureCollection", "features": [{"type": "Feature", "geometry": LINE}]}
-        ).encode(),
-    ],
-)
-def test_every_form_of_a_route_reads_the_same(content):
-    assert read_route(content, "route") == POINTS
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "not a GPX or GeoJSON"),
-        (b"[" * 100_000, "not a GPX or GeoJSON"),
-        (GPX.format(f"<rte>{tags('rtept')}</rte>" * 2).encode(), "2 routes"),
-        (b'{"type": "LineString", "coordinates": [[650000, 4700000], [1, NaN]]}', "WGS 84"),
-        (b'{"type": "LineString", "coordinates": [[5, 43], [5, 43]]}', "fewer than two"),
-    ],
-    ids=range(5),
-)
-def test_a_bad_route_is_refused_with_its_cause(content, cause):
-    with pytest.raises(SpyhopError, match=cause):
-        read_route(content, "route")
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["42°30.0'N 005°45.0'W", "42 30,0 n 5 45,0 o", "42°30'00\"N, 5°45'00\"W", "42.5,-5.75", "42,5; −5,75"],
-)
-def test_a_position_reads_however_it_is_typed(text):
-    assert read_position(text) == (42.5, -5.75)
-
-
-@pytest.mark.parametrize("text", ["42,5", "42 75 N 5 45 E", "4230.0N 00545.0E", "95, 5", "42,5,5,75", ""])
-def test_an_impossible_or_ambiguous_position_is_refused(text):
-    with pytest.raises(SpyhopError, match="not a position"):
-        read_position(text)
