@@ -63,18 +63,30 @@ def test_the_cookie_alone_changes_nothing(shore, buoy):
 
 
 def test_bad_requests_name_their_cause(shore, buoy):
-    ada = api(shore)
+    ada, as_json = api(shore), {"Content-Type": "application/json"}
     for answer, status, cause in [
         (ada.put("/api/v1/route", content=b"<gpx>"), 422, "not a GPX"),
         (ada.post("/api/v1/sightings", content=bytes(20_000)), 413, "at most"),
         (ada.post("/api/v1/sightings", json={"position": "here"}), 422, "not a position"),
         (ada.post("/api/v1/sightings", json={"position": "42.9 6.1", "distance_nm": 2}), 422, "both"),
+        (ada.post("/api/v1/sightings", json={"position": "42.9 6.1", "distance": 2}), 422, "distance"),
+        (ada.post("/api/v1/reports/1/review", data={"decision": "confirm"}), 422, "Content-Type"),
+        (ada.post("/api/v1/sightings", content="{,}", headers=as_json), 422, "not JSON"),
+        (ada.get("/api/v1/reports?show=whales"), 422, "show: Input should be 'rejected'"),
         (ada.get(f"/api/v1/reports/{10**30}"), 404, "no report"),
         (ada.get("/api/v1/reports?before=-1"), 422, "before"),
         (ada.get("/review?buoy=%00"), 422, "buoy"),
         (ada.get("/fleet?days=100000"), 422, "days"),
     ]:
         assert answer.status_code == status and cause in answer.json()["detail"], answer.url
+
+
+def test_a_query_may_be_typed_by_hand(shore, buoy):
+    ada = api(shore)
+    buoy.send(alert())
+    assert [r["id"] for r in ada.get("/api/v1/reports?buoy=&show=&before=&limit=").json()] == [1]
+    for end, rows in (("", 1), ("2027-06-01T14:01:00+02:00", 1), ("2027-06-01T13:59+02:00", 0)):
+        assert ada.get(f"/api/v1/voyage-log.csv?hours=1&end={end}").text.count("\n") == 1 + rows
 
 
 def test_a_ships_name_stays_text(shore, buoy):

@@ -1,13 +1,15 @@
 """What a ferry's crew does."""
 
+import re
 from datetime import timedelta
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AwareDatetime, BeforeValidator, Field
 from sqlalchemy import insert
 
 from spyhop.packets import new_id
+from spyhop.settings import Settings
 from spyhop_shore import ships
 from spyhop_shore.advisories import Advisory, rules
 from spyhop_shore.archive import advisories, tables, users
@@ -29,11 +31,11 @@ async def _body(request: Request) -> bytes:
 Body = Annotated[bytes, Depends(_body)]
 
 
-class Acknowledgement(BaseModel):
+class Acknowledgement(Settings):
     advisories: list[str] = Field(max_length=100)
 
 
-class Sighting(BaseModel):
+class Sighting(Settings):
     species: Literal["sperm", "fin", "whale"] = "whale"
     position: str = Field(examples=["42°56.0'N 005°52.5'E", "42.933, 5.875"])
     bearing_deg: float | None = Field(
@@ -57,7 +59,7 @@ def acknowledge(shore: Here, user: Viewer, seen: Acknowledgement) -> None:
 @router.post("/sightings", status_code=201)
 def add_sighting(shore: Here, user: Viewer, seen: Sighting) -> Advisory:
     """A whale seen just now. Sending it twice makes one advisory."""
-    if (seen.bearing_deg is None) != (not seen.distance_nm):
+    if seen.distance_nm != 0 and (seen.bearing_deg is None) != (seen.distance_nm is None):
         raise HTTPException(422, "give both the bearing and the distance, or neither")
     latitude_deg, longitude_deg = read_position(seen.position)
     lon, lat, _ = EARTH.fwd(
@@ -112,12 +114,17 @@ def remove_route(shore: Here, user: Viewer) -> None:
         users.set_route(db, user.name, None)
 
 
+def _with_plus(time: str) -> str:
+    """In a URL, the + of an offset arrives as a space."""
+    return re.sub(r"(?<=:\d\d) (?=\d\d:?\d\d$)", "+", time)
+
+
 @router.get("/voyage-log.csv")
 def log(
     shore: Here,
     user: Viewer,
     hours: Annotated[float, Query(gt=0, le=744)] = 24,
-    end: AwareDatetime | None = None,
+    end: Annotated[AwareDatetime | None, BeforeValidator(_with_plus)] = None,
 ) -> Response:
     """Every notice, and this user's acknowledgements, over the `hours` up to `end` or now."""
     end = end or shore.clock.now()

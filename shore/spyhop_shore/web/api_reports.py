@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from sqlalchemy import Connection
 
 from spyhop import packets
@@ -24,11 +24,15 @@ class Judgement(Value):
     reasons: list[Reason]
 
 
+class Review(Value):
+    decision: review.Decision
+
+
 class Selection(Value):
     """Which reports to list."""
 
     buoy: Annotated[str | None, Query(pattern=r"^[a-z0-9_-]{1,32}$")] = None
-    show: Verdict | Literal["unreviewed", "all"] = "all"
+    show: Literal[Verdict, "unreviewed", "all"] = "all"
     before: Annotated[int | None, Query(ge=1, lt=2**31)] = None
 
     def find(self, db: Connection, limit: int) -> list[Report]:
@@ -75,11 +79,9 @@ def verdicts(shore: Here, _: Viewer, id: int) -> list[Judgement]:
 
 
 @router.post("/reports/{id}/review")
-def decide(
-    shore: Here, user: Reviewer, id: int, decision: Annotated[review.Decision, Body(embed=True)]
-) -> Report:
+def decide(shore: Here, user: Reviewer, id: int, said: Review) -> Report:
     with shore.archive.writing() as db:
-        review.decide(db, report_or_404(db, id), decision, user.name, shore.settings, shore.clock.now())
+        review.decide(db, report_or_404(db, id), said.decision, user.name, shore.settings, shore.clock.now())
         return report_or_404(db, id)
 
 

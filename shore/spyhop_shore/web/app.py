@@ -1,6 +1,7 @@
 """Puts the routes together, behind one guard."""
 
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -42,6 +43,7 @@ def make_app(shore: Shore) -> FastAPI:
     for kind in (HTTPException, RequestValidationError, SpyhopError, OperationalError):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.add_middleware(BlankMeansUnset)
     app.add_middleware(Guard)
     return app
 
@@ -51,7 +53,7 @@ def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
-        detail = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()[:5])
+        detail = "; ".join(map(_in_words, error.errors()[:5]))
     elif isinstance(error, OperationalError):
         status, detail = 503, "the archive does not answer"
     if request.url.path.startswith("/api/") or "text/html" not in request.headers.get("accept", ""):
@@ -59,6 +61,26 @@ def _refuse(request: Request, error: Exception) -> Response:
     if status == 401:
         return RedirectResponse("/signin", 303)
     return render(request, "refused.html", None, status=status, detail=detail)
+
+
+def _in_words(fault: dict[str, Any]) -> str:
+    if fault["type"] == "json_invalid":
+        return f"the body is not JSON: {fault['ctx']['error']}, at character {fault['loc'][-1]}"
+    if fault["loc"] == ("body",):
+        return "send a JSON object, with Content-Type: application/json"
+    return f"{fault['loc'][-1]}: {fault['msg']}"
+
+
+class BlankMeansUnset:
+    """Forms and hand-made URLs send `?buoy=&limit=` for what they leave out."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if query := scope.get("query_string"):
+            scope["query_string"] = b"&".join(pair for pair in query.split(b"&") if pair.partition(b"=")[2])
+        await self._app(scope, receive, send)
 
 
 class Guard:

@@ -33,9 +33,8 @@ def review(request: Request, shore: Here, user: Viewer, wanted: Wanted, id: int 
     kept = urlencode(wanted.model_dump(exclude_none=True))
     with shore.archive.reading() as db:
         queue = wanted.find(db, QUEUE)
-        if (
-            id is None and queue
-        ):  # the address names the report, so news never swaps it under a reviewer's hand
+        if id is None and queue:
+            # The address names the report, so news never swaps it under a reviewer's hand.
             return RedirectResponse(f"/review/{queue[0].id}?{kept}", 303)
         report = report_or_404(db, id) if id is not None else None
         history = reports.history(db, report.id) if report else []
