@@ -1,9 +1,12 @@
 """Shore's own certificate authority. The broker knows each buoy by its certificate's common name."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
+from typing import TypeVar
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -12,6 +15,8 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from spyhop.errors import SpyhopError
 
+T = TypeVar("T")
+HOST_NAME = re.compile(r"[A-Za-z0-9-]{1,63}(\.[A-Za-z0-9-]{1,63})*")
 PEM = serialization.Encoding.PEM
 SHORE_USER = "spyhop.shore"  # no buoy's name has a dot
 # A buoy's clock may be years out, and nobody can renew a certificate at sea. They are revoked instead.
@@ -50,16 +55,17 @@ class Authority:
         path = self.folder / "buoys" / name / "cert.pem"
         if not path.exists():
             return False
-        serial = x509.load_pem_x509_certificate(path.read_bytes()).serial_number
+        serial = _read(path, x509.load_pem_x509_certificate).serial_number
         revoked = x509.RevokedCertificateBuilder(serial, ALWAYS[0]).build()
-        self._publish_revoked([*x509.load_pem_x509_crl((self.folder / "crl.pem").read_bytes()), revoked])
+        self._publish_revoked([*_read(self.folder / "crl.pem", x509.load_pem_x509_crl), revoked])
         path.unlink()
         return True
 
     def _signer(self) -> tuple[x509.Name, ec.EllipticCurvePrivateKey]:
-        key = serialization.load_pem_private_key((self.folder / "ca.key").read_bytes(), None)
-        assert isinstance(key, ec.EllipticCurvePrivateKey)
-        return x509.load_pem_x509_certificate((self.folder / "ca.pem").read_bytes()).subject, key
+        key = _read(self.folder / "ca.key", lambda pem: serialization.load_pem_private_key(pem, None))
+        if not isinstance(key, ec.EllipticCurvePrivateKey):
+            raise SpyhopError(f"{self.folder / 'ca.key'}: is not the key that shore made")
+        return _read(self.folder / "ca.pem", x509.load_pem_x509_certificate).subject, key
 
     def _publish_revoked(self, revoked: list[x509.RevokedCertificate]) -> None:
         issuer, key = self._signer()
@@ -95,11 +101,18 @@ class Authority:
         )
 
 
+def _read(path: Path, parse: Callable[[bytes], T]) -> T:
+    try:
+        return parse(path.read_bytes())
+    except (ValueError, TypeError) as error:
+        raise SpyhopError(f"{path}: is damaged; take it from a backup") from error
+
+
 def _host(host: str) -> x509.GeneralName:
     try:
         return x509.IPAddress(ip_address(host))
     except ValueError:
-        if not (host.isascii() and host.replace(".", "").replace("-", "").isalnum()):
+        if not HOST_NAME.fullmatch(host):
             raise SpyhopError(
                 f"{host!r} is not a host name or address; give it without scheme or port"
             ) from None

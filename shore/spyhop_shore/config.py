@@ -1,20 +1,45 @@
 """What shore.toml may say. Every setting has a default, so an empty file is a working shore."""
 
+import unicodedata
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, AnyUrl, Field, HttpUrl, UrlConstraints, model_validator
+from sqlalchemy import make_url
 
 from spyhop.model import SHIPPED
 from spyhop.settings import Settings
 
-Port = Annotated[int, Field(ge=0, le=65535)]  # 0 takes any free port
 LOOPBACK = ("127.0.0.1", "localhost")
+NMEA_PORT = 10110
+
+
+def _one_line(name: str) -> str:
+    if not name.strip() or any(unicodedata.category(letter) == "Cc" for letter in name):
+        raise ValueError("a name is one line of text")
+    return name.strip()
+
+
+def _postgresql(url: str) -> str:
+    with suppress(ValueError):
+        if url.startswith(("postgresql://", "postgres://")) and make_url(url):
+            return url
+    raise ValueError("write it like postgresql:///spyhop or postgresql://user:password@host:5432/spyhop")
+
+
+Name = Annotated[str, Field(max_length=80), AfterValidator(_one_line)]
+Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]{1,253}$")]
+Port = Annotated[int, Field(ge=0, le=65535)]  # 0 takes any free port
+RangeKm = Annotated[float, Field(gt=0, le=200)]  # of detection
+Feed = Annotated[
+    AnyUrl, UrlConstraints(allowed_schemes=["tcp", "udp"], host_required=True, default_port=NMEA_PORT)
+]
 
 
 class BrokerSettings(Settings):
     embedded: bool = True
-    host: str = "127.0.0.1"
+    host: Host = "127.0.0.1"
     port: Port = 1883
     tls: bool = False  # with the certificates in the folder's tls/
 
@@ -28,11 +53,9 @@ class BrokerSettings(Settings):
 
 
 class WebSettings(Settings):
-    host: str = "127.0.0.1"
+    host: Host = "127.0.0.1"
     port: Port = 8080
-    url: str | None = Field(
-        default=None, pattern=r"^https?://[^/\s]+/?$"
-    )  # as users reach it, through a proxy
+    url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+/?$")  # as users reach it
     public: bool = False  # anyone may see advisories without signing in
     coast: Path | None = None  # GeoJSON of the land, in place of Natural Earth's
 
@@ -41,28 +64,26 @@ class Advice(Settings):
     speed_kn: float = Field(default=10, gt=0, le=40)
     minutes: float = Field(default=120, ge=1, le=2880)  # from the last call to expiry
     growth_kn: float = Field(default=2, ge=0, le=20)  # how fast the area spreads, as the whale may swim
-    range_km: float = Field(default=8, gt=0, le=200)  # of detection, where a buoy's site states none
+    range_km: RangeKm = 8  # where a buoy's site states none
 
 
 ADVICE = {"sperm": Advice(), "fin": Advice(growth_kn=3, range_km=15)}
 
 
 class AisSettings(Settings):
-    feed: str | None = Field(default=None, pattern=r"^(tcp|udp)://[\w.-]+:\d{1,5}$")
+    feed: Feed | None = None
     mmsi: int = Field(default=0, ge=0, le=999_999_999)  # of the station that transmits Area Notices
 
 
 class Webhook(Settings):
-    url: str = Field(pattern=r"^https?://\S+$")
+    url: HttpUrl
     secret: str = ""
 
 
 class ShoreSettings(Settings):
-    name: str = Field(default="Spyhop", min_length=1, max_length=80)
+    name: Name = "Spyhop"
     exercise: bool = False
-    archive: str | None = Field(
-        default=None, pattern=r"^postgresql://"
-    )  # SQLite in the folder where left out
+    archive: Annotated[str, AfterValidator(_postgresql)] | None = None  # otherwise SQLite, in the folder
     alarm_minutes: float = Field(default=20, ge=5, le=240)  # before the zone
     broker: BrokerSettings = BrokerSettings()
     web: WebSettings = WebSettings()

@@ -1,6 +1,7 @@
 """The folder that holds one shore: its settings, its keys and, by default, its archive."""
 
 import json
+import socket
 import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
@@ -15,6 +16,7 @@ from spyhop_shore.certificates import Authority
 from spyhop_shore.config import ShoreSettings
 
 SETTINGS, KEY, TLS, SQLITE = "shore.toml", "shore.key", "tls", "archive.sqlite"
+EVERY_ADDRESS = ("0.0.0.0", "::")  # to listen on; no browser opens them
 TO_MOSQUITTO = ("embedded = true ", "embedded = false"), ("1883", "8883"), ("tls = false", "tls = true ")
 
 
@@ -42,7 +44,7 @@ class Home:
         if any((folder / name).exists() for name in (SETTINGS, KEY, SQLITE)):
             raise SpyhopError(f"{folder}: already holds a shore; choose another --folder")
         text = (files("spyhop_shore") / SETTINGS).read_text(encoding="utf-8")
-        for old, new in TO_MOSQUITTO if mosquitto else ():
+        for old, new in TO_MOSQUITTO if mosquitto is not None else ():
             text = text.replace(old, new)
         if exercise:
             text = text.replace("exercise = false", "exercise = true ")
@@ -55,7 +57,7 @@ class Home:
         if postgresql:
             home.archive().engine.dispose()  # nothing is written until the database is known to answer
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if mosquitto:
+        if mosquitto is not None:
             home.authority.certify_broker([mosquitto])
         create_key(folder / KEY)
         (folder / SETTINGS).touch(mode=0o600)
@@ -83,4 +85,6 @@ class Home:
 
     def url(self, port: int | None = None) -> str:
         web = self.settings.web
-        return (web.url or f"http://{web.host}:{port or web.port}").rstrip("/")
+        host = socket.gethostname() if web.host in EVERY_ADDRESS else web.host
+        host = f"[{host}]" if ":" in host else host
+        return (web.url or f"http://{host}:{port or web.port}").rstrip("/")

@@ -62,7 +62,7 @@ class Shore:
         for webhook in self.settings.webhooks:
             self.workers.append(parts.enter_context(Deliverer(self.archive, webhook, self.clock).worker))
         if self.settings.ais.feed:
-            feed, decoder = ships.Feed(self.settings.ais.feed), ships.Decoder()
+            feed, decoder = ships.Feed(str(self.settings.ais.feed)), ships.Decoder()
             parts.callback(feed.close)
             follower = Worker("ais", lambda: self.see_ships(decoder.news(feed.read(), self.clock.now())))
             self.workers.append(parts.enter_context(follower))
@@ -77,8 +77,10 @@ class Shore:
         parts.callback(app.state.news.close)
 
     def parts(self) -> dict[str, bool]:
-        """Whether each works."""
-        return {"broker": self.receiver.subscribed.is_set()} | {w.name: not w.failing for w in self.workers}
+        """Whether each works. Webhooks to one host share a name, which is down if any of them is."""
+        failing = {worker.name for worker in self.workers if worker.failing}
+        working = {worker.name: worker.name not in failing for worker in self.workers}
+        return {"broker": self.receiver.subscribed.is_set()} | working
 
     @property
     def hearing(self) -> bool:

@@ -1,4 +1,5 @@
 import csv
+import socket
 import sqlite3
 from contextlib import closing
 
@@ -47,7 +48,8 @@ def reviewed(shore, buoy):
 
 
 def test_init_is_private_and_never_overwrites(run, tmp_path):
-    assert "/signin?key=" in run("init")
+    said = run("init")
+    assert "/signin?key=" in said and f"spyhop shore serve --folder {tmp_path / 'shore'}" in said
     assert all(path.stat().st_mode & 0o077 == 0 for path in (tmp_path / "shore").iterdir())
     with pytest.raises(SpyhopError, match="already holds"):
         run("init")
@@ -67,7 +69,15 @@ def test_init_is_private_and_never_overwrites(run, tmp_path):
         (["command", "toulon", "--threshold.sprem", 0.5], "not sprem"),
         (["command", "toulon", "--model", __file__], "not a Spyhop model"),
         (["certify", "https://shore"], "not a host name"),
+        (["certify", "shore..example.org"], "not a host name"),
+        (["certify"], "give every host name"),
+        (["enrol-user", "two\nlines"], "one line"),
+        (["export", "csv", "new", "--since", "2027-06-02", "--until", "2027-06-01"], "is after"),
         (["restore", __file__], "not empty"),
+        (
+            ["restore", __file__, "--postgresql", "postgresql://127.0.0.1:port/x"],
+            "--postgresql.*write it like",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else value[0],
 )
@@ -83,12 +93,54 @@ def test_mistakes_are_named(run, buoy, words, cause):
         ('[broker]\nembedded = false\nhost = "broker.example.org"', "needs tls"),
         ("[advice.sprem]\nminutes = 5", "sprem"),
         ("[web]\nprot = 1", "web.prot"),
+        ('[web]\nhost = ""', "web.host"),
+        ('[ais]\nfeed = "tcp://127.0.0.1:99999"', "ais.feed.*port"),
+        ('[[webhooks]]\nurl = "http://[::1"', "webhooks.0.url"),
     ],
 )
 def test_unsafe_or_misspelt_settings_are_refused(tmp_path, text, cause):
     (tmp_path / "shore.toml").write_text(text)
     with pytest.raises(SpyhopError, match=cause):
         Home.open(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("host", "shown"), [("::1", "[::1]"), ("0.0.0.0", socket.gethostname())], ids=["6", "any"]
+)
+def test_links_name_an_address_that_a_browser_opens(tmp_path, host, shown):
+    (tmp_path / "shore.toml").write_text(f'[web]\nhost = "{host}"')
+    assert Home.open(tmp_path).url() == f"http://{shown}:8080"
+
+
+def test_a_ferry_keeps_its_own_name(run, shore):
+    run("enrol-user", "M/V Kalliste (Toulon)")
+    assert "M/V Kalliste (Toulon)" in run("status")
+
+
+def test_a_buoy_that_is_moved_keeps_its_ranges(run, shore, buoy):
+    again = "enrol", "toulon", buoy.public_key, "--latitude", 42, "--longitude", 6
+    run(*again, "--range-km.sperm", 5)
+    run(*again, "--range-km.fin", 9)
+    assert api(shore).get("/api/v1/buoys").json()[0]["ranges_km"] == {"sperm": 5, "fin": 9}
+
+
+def test_a_damaged_authority_is_named_and_the_brokers_certificate_is_kept(run, tmp_path):
+    run("init", "--mosquitto", "localhost")
+    before = (tmp_path / "shore/tls/broker.pem").read_bytes()
+    (tmp_path / "shore/tls/ca.key").write_text("cut short")
+    with pytest.raises(SpyhopError, match=r"ca\.key: is damaged"):
+        run("certify", "localhost")
+    assert (tmp_path / "shore/tls/broker.pem").read_bytes() == before
+
+
+def test_a_failing_database_gives_a_message(tmp_path):
+    with (
+        pytest.raises(SpyhopError, match=r"archive failed: .*full"),
+        Archive(tmp_path / "archive") as archive,
+        archive.writing() as db,
+    ):
+        db.exec_driver_sql("PRAGMA max_page_count = 1")
+        db.exec_driver_sql("INSERT INTO arrivals VALUES (1, zeroblob(1000000))")
 
 
 def test_commands_wait_for_a_check_in_and_go_in_order(run, buoy):
@@ -146,6 +198,8 @@ def test_the_training_set_holds_only_what_a_reviewer_looked_at(run, reviewed, tm
 
 def test_a_backup_of_a_running_shore_restores_whole(run, reviewed, tmp_path):
     run("backup", backup := tmp_path / "backup.zip")
+    (tmp_path / "again").mkdir()
+    (tmp_path / "again/.profile").touch()  # as useradd leaves the service's folder
     run("restore", backup, folder=tmp_path / "again")
     assert contents(tmp_path / "again") == contents(tmp_path / "shore")
     assert public_text(Home.open(tmp_path / "again").key) == public_text(Home.open(tmp_path / "shore").key)

@@ -12,8 +12,10 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection, delete, func, insert, select, text
 
 from spyhop.errors import SpyhopError
+from spyhop.settings import check
 from spyhop_shore.archive import Archive
 from spyhop_shore.archive.tables import buoys, metadata, users
+from spyhop_shore.config import ShoreSettings
 from spyhop_shore.home import KEY, SETTINGS, SQLITE, Home
 
 MARK = b"Spyhop shore backup 1"
@@ -51,7 +53,8 @@ def back_up(home: Home, path: Path) -> None:
 
 def restore(path: Path, folder: Path, postgresql: str | None) -> None:
     """Into SQLite, or into an empty PostgreSQL database. Nothing that exists is overwritten."""
-    if folder.exists() and any(folder.iterdir()):
+    check({"archive": postgresql}, ShoreSettings, "--postgresql")
+    if any(folder.glob("[!.]*")):  # the service's folder is a user's home, with its hidden files
         raise SpyhopError(f"{folder}: is not empty; restore into a new --folder")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as name:
@@ -67,7 +70,7 @@ def restore(path: Path, folder: Path, postgresql: str | None) -> None:
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise SpyhopError(f"{path}: not a whole Spyhop backup: {error}") from error
         rest = re.sub(r"(?m)^\s*archive\s*=.*\n?", "", (scratch / SETTINGS).read_text(encoding="utf-8-sig"))
-        where = f"archive = {json.dumps(postgresql)}\n" if postgresql else ""
+        where = f"archive = {json.dumps(postgresql, ensure_ascii=False)}\n" if postgresql else ""
         (scratch / SETTINGS).write_text(where + rest, encoding="utf-8")
         if postgresql:
             _fill(Home.open(scratch), scratch / SQLITE)

@@ -13,7 +13,7 @@ from spyhop.packets import CheckIn, Health, check_buoy_name, public_text, read_p
 from spyhop.settings import Settings
 from spyhop_shore.archive import reports, upsert
 from spyhop_shore.archive.tables import buoys, check_ins, commands, efforts
-from spyhop_shore.config import ShoreSettings
+from spyhop_shore.config import RangeKm, ShoreSettings
 from spyhop_shore.verdicts import Value
 
 GRACE = timedelta(minutes=15)  # to rise, attach to the network and try again
@@ -25,7 +25,7 @@ State = Literal["listening", "overdue", "unable", "unheard"]
 class Site(Settings):
     latitude_deg: float = Field(ge=-85, le=85)
     longitude_deg: float = Field(ge=-180, le=180)
-    ranges_km: dict[str, float] = Field(default={})
+    ranges_km: dict[str, RangeKm] = Field(default={})
 
 
 class Buoy(Value):
@@ -41,15 +41,17 @@ class Buoy(Value):
 
 
 def enrol(db: Connection, name: str, public_key: str, site: Site) -> None:
-    """A revoked name may be enrolled again, and a known key may move to a new site."""
+    """A revoked name may be enrolled again, and a known key may move to a new site. Its ranges stay until restated."""
     public_key = public_text(read_public_text(public_key))
     old = db.execute(select(buoys).where(buoys.c.name == check_buoy_name(name))).first()
     if old and not old.revoked and old.public_key != public_key:
         raise SpyhopError(f"{name} is enrolled with another key: revoke it first")
-    if not all(0 < range_km <= 200 for range_km in site.ranges_km.values()):
-        raise SpyhopError("a range of detection is above 0 and at most 200 km")
-    unheard = {"checked_in": None, "due": None, "check_in": None} if not old or old.revoked else {}
-    upsert(db, buoys, [{"name": name, "public_key": public_key, "revoked": False} | vars(site) | unheard])
+    row = {"name": name, "public_key": public_key, "revoked": False} | vars(site)
+    if old and not old.revoked:
+        row["ranges_km"] = old.ranges_km | site.ranges_km
+    else:
+        row |= {"checked_in": None, "due": None, "check_in": None}
+    upsert(db, buoys, [row])
 
 
 def revoke(db: Connection, name: str) -> None:

@@ -11,12 +11,13 @@ from spyhop.errors import SpyhopError
 from spyhop.settings import Settings
 from spyhop_shore.archive import upsert
 from spyhop_shore.archive.tables import users
+from spyhop_shore.config import Name
 
 Route = tuple[tuple[float, float], ...]  # longitude and latitude of each waypoint
 
 
 class User(Settings):
-    name: str = Field(pattern=r"^\w[\w .'’@-]{0,63}$")
+    name: Name
     role: Literal["viewer", "reviewer"] = "viewer"
     mmsi: int | None = Field(default=None, ge=1, le=999_999_999)  # of its own ship
     speed_kn: float | None = Field(default=None, ge=1, le=70)  # in service

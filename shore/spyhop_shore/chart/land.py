@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from spyhop.errors import SpyhopError
-from spyhop.tables import read_text
 
+MAX_BYTES = 200_000_000
 STEP_DEG = 0.002  # land.npz holds shapely's ragged array, each vertex as whole steps from the one before
 
 
@@ -22,8 +22,12 @@ def land(path: Path | None) -> shapely.STRtree:
             )
         kind = shapely.GeometryType.POLYGON
         return shapely.STRtree(shapely.from_ragged_array(kind, np.ascontiguousarray(vertices), offsets))
+    if path.stat().st_size > MAX_BYTES:
+        raise SpyhopError(f"{path}: a coast is at most {MAX_BYTES:,} bytes; cut it down to your own sea")
     try:
-        parts = shapely.get_parts(shapely.from_geojson(read_text(path)))
+        parts = shapely.get_parts(shapely.from_geojson(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError as error:
+        raise SpyhopError(f"{path}: not UTF-8 text; save it as GeoJSON in UTF-8") from error
     except shapely.errors.ShapelyError as error:
         raise SpyhopError(f"{path}: not GeoJSON: {error}") from error
     parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(parts)))

@@ -37,6 +37,8 @@ def export(
 
     if output.exists() and any(output.iterdir()):
         raise SpyhopError(f"{output}: is not empty; export into a new folder")
+    if since and until and since > until:
+        raise SpyhopError(f"--since {since} is after --until {until}")
     first, last = (datetime.combine(day, time(), UTC) if day else None for day in (since, until))
     end = last + timedelta(days=1) if last and last.year < 9999 else None
     with opened(folder, write=False) as (home, db):

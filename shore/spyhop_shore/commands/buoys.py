@@ -25,15 +25,14 @@ def enrol(
     longitude
         Of the mooring, in degrees; west is negative.
     range_km
-        Of detection at this site, such as --range-km.sperm 6.
+        Of detection at this site, such as --range-km.sperm 6. One given earlier is kept.
     """
     from spyhop.packets import public_text
     from spyhop.settings import check
     from spyhop_shore.archive import buoys
 
-    site = check(
-        {"latitude_deg": latitude, "longitude_deg": longitude, "ranges_km": range_km or {}}, buoys.Site, name
-    )
+    said = {"latitude_deg": latitude, "longitude_deg": longitude, "ranges_km": range_km or {}}
+    site = check(said, buoys.Site, name)
     with opened(folder) as (home, db):
         if unknown := site.ranges_km.keys() - home.settings.species:
             raise SpyhopError(

@@ -26,11 +26,11 @@ def init(*, folder: Folder = Path(), mosquitto: str | None = None, postgresql: s
     print(f"Wrote {folder / 'shore.toml'}. Each buoy.toml needs, under [link]:\n")
     print(f'  shore_key = "{public_text(home.key)}"\n')
     enrol_user("admin", folder=folder, role="reviewer")
-    print("\nThen run `spyhop shore serve`.")
+    print(f"\nThen run:\n\n  spyhop shore serve --folder {shlex.quote(str(folder))}")
 
 
 def serve(*, folder: Folder = Path(), worker: bool = False) -> None:
-    """Run until stopped.
+    """Receive, validate, and serve the pages, until stopped.
 
     Parameters
     ----------
@@ -68,9 +68,11 @@ def status(*, folder: Folder = Path()) -> None:
 
 
 def certify(*hosts: str, folder: Folder = Path()) -> None:
-    """Make the broker's certificate for these host names or addresses, and shore's authority if need be."""
+    """Replace the broker's certificate. Give every host name or address by which buoys reach it."""
     from spyhop_shore.home import Home
 
+    if not hosts:
+        raise SpyhopError("give every host name or address by which buoys reach the broker")
     home = Home.open(folder)
     home.authority.certify_broker(list(hosts))
     print(f"Give Mosquitto ca.pem, crl.pem, broker.pem and broker.key from {home.tls}.")

@@ -47,8 +47,10 @@ def enrol_user(
 
 def revoke_user(name: str, *, folder: Folder = Path()) -> None:
     """Sign a user out everywhere, for good."""
+    from spyhop.settings import check
     from spyhop_shore.archive import users
 
+    user = check({"name": name}, users.User, "the user")
     with opened(folder) as (_, db):
-        users.revoke(db, name)
+        users.revoke(db, user.name)
     print(f"Revoked {name}.")

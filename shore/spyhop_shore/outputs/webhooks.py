@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 import logging
-from urllib.parse import urlsplit
 
 from sqlalchemy import func, select
 
@@ -24,12 +23,11 @@ class Deliverer:
         import httpx
 
         self._archive, self._webhook, self._clock = archive, webhook, clock
-        self._name = (
-            "webhook " + hashlib.sha256(webhook.url.encode()).hexdigest()[:16]
-        )  # a URL may hold a secret
+        self._url = str(webhook.url)
+        self._name = "webhook " + hashlib.sha256(self._url.encode()).hexdigest()[:16]  # it may hold a secret
         self._client, self._errors = httpx.Client(timeout=10), (httpx.HTTPError, httpx.InvalidURL)
         self._retry_s = 0.0
-        self.worker = Worker(f"webhook {urlsplit(webhook.url).hostname}", self._step)
+        self.worker = Worker(f"webhook {webhook.url.host}", self._step)
         with archive.reading() as db:
             place = db.scalar(select(state.c.value).where(state.c.name == self._name))
             self._move_to(place if place is not None else db.scalar(select(func.max(notices.c.id))) or 0)
@@ -61,7 +59,7 @@ class Deliverer:
                 "sha256=" + hmac.digest(self._webhook.secret.encode(), body, "sha256").hex()
             )
         try:
-            with self._client.stream("POST", self._webhook.url, content=body, headers=headers) as answer:
+            with self._client.stream("POST", self._url, content=body, headers=headers) as answer:
                 status = answer.status_code
         except self._errors as error:
             raise ConnectionError(type(error).__name__) from error
