@@ -1,5 +1,6 @@
 """`spyhop replay`, `spyhop simulate` and `spyhop demo`."""
 
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -44,34 +45,22 @@ def replay(
     time_format
         Of the times in file names, as in strptime, where they are not recognised.
     """
+    from dataclasses import replace
+
     from spyhop.arrays import read_array
     from spyhop.engine import engine_named
-    from spyhop.recordings import check_time_options, find_recordings, open_recording
+    from spyhop.recordings import check_time_options
+    from spyhop_simulator import printing
+    from spyhop_simulator import replay as replaying
 
     _stop_cleanly()
     check_time_options(timezone, time_format)
     engine_named(engine)
-    geometry, recordings, errors = read_array(array) if array else None, [], []
-    found: dict[Path, Path] = {}
-    for path in paths:
-        try:
-            found |= {file.resolve(): file for file in find_recordings(path)}
-        except SpyhopError as error:
-            errors.append(str(error))
-    for file in found.values():
-        try:
-            recordings.append(open_recording(file, timezone=timezone, time_format=time_format))
-        except SpyhopError as error:
-            errors.append(str(error))
+    geometry = read_array(array) if array else None
+    recordings, errors = replaying.open_all(paths, timezone=timezone, time_format=time_format)
     _warn(errors)
     if not recordings:
         raise SpyhopError("there is nothing to replay")
-
-    from dataclasses import replace
-
-    from spyhop_simulator import printing
-    from spyhop_simulator import replay as replaying
-
     notes = {note: recording.path for recording in reversed(recordings) for note in recording.notes}
     _warn([*(f"{path}: {note}" for note, path in notes.items()), *replaying.unheard(recordings)])
     with progress("Replaying", sum(recording.seconds for recording in recordings)) as advance:
@@ -79,6 +68,8 @@ def replay(
     _warn(result.errors)
     result = replace(result, errors=errors + result.errors)
     (_print_json if json else printing.print_replay)(result)
+    if keep and not json:
+        printing.print_kept(keep)
     if result.errors or result.lost:
         sys.exit(1)
 
@@ -116,6 +107,8 @@ def simulate(
     if timeline.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise SpyhopError(f"{timeline}: name the timeline .png, .svg or .pdf")
     timeline.parent.mkdir(parents=True, exist_ok=True)
+    if timeline.is_dir() or not os.access(timeline if timeline.exists() else timeline.parent, os.W_OK):
+        raise SpyhopError(f"{timeline}: cannot be written; give another --timeline")
 
     from spyhop_simulator import printing
     from spyhop_simulator import simulate as simulating
@@ -125,6 +118,8 @@ def simulate(
     (_print_json if json else printing.print_outcome)(outcome)
     if not json:
         print(f"{'Timeline':<16}{timeline}")
+        if keep:
+            printing.print_kept(keep)
 
 
 def demo(

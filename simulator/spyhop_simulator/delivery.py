@@ -12,9 +12,7 @@ class Delivered:
     species: str
     verdict: str
     bearing_deg: float | None
-    latency_s: (
-        float  # from the encounter's first call to shore's archive; for a renewal, from its latest call
-    )
+    latency_s: float  # to shore's archive, from the first call; for a renewal, from the latest
     within_deg: float | None
     tracks: int | None
     renewal: int

@@ -1,6 +1,8 @@
 """Results for a terminal."""
 
+import shlex
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -71,6 +73,12 @@ def print_replay(result: Replayed) -> None:
         f"{_count(len(result.alerts), 'alert')}, {_count(result.surfacings, 'surfacing')}, {result.lost} lost"
     )
     print(f"{clock_time(result.audio_s)} of audio: {counts}.")
+
+
+def print_kept(folder: Path) -> None:
+    where = f"--folder {shlex.quote(str(folder))}"
+    print("\nTo see and hear the evidence, open the link that these print:\n")
+    print(f"  spyhop shore enrol-user me --role reviewer {where}\n  spyhop shore serve {where}")
 
 
 def print_outcome(outcome: Outcome) -> None:

@@ -1,6 +1,7 @@
 """A scenario's TOML file. docs/simulator.md explains each key."""
 
 from datetime import UTC, datetime
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -87,9 +88,7 @@ class Whale(Span):
     speed_m_s: float = Field(default=1.2, ge=0, le=15)
     depth_m: float | None = Field(default=None, ge=1, le=3000)  # at the bottom of a dive
     dived_min: float = Field(default=2, ge=0, le=120)  # how long it has been down at `start_min`
-    snr_db: float | None = Field(
-        default=None, ge=-30, le=80
-    )  # of its first call; otherwise a usual source level
+    snr_db: float | None = Field(default=None, ge=-30, le=80)  # of its first call
     recording: Path | None = None
 
 
@@ -143,9 +142,7 @@ class Scenario(Settings):
         lt=datetime(2100, 1, 1, tzinfo=UTC),
     )
     rate_hz: int = Field(default=64_000, ge=16_000, le=256_000, multiple_of=500)
-    plays: int = Field(
-        default=4, ge=1, le=1000
-    )  # of each minute of broadband noise, before a new one is made
+    plays: int = Field(default=4, ge=1, le=1000)  # of each minute of broadband noise
     site: Site = Site()
     buoy: Body = Body()
     link: Network = Network()
@@ -193,7 +190,7 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
     scenario = settings.load(path, Scenario)
 
     def beside(source: Whale | Ferry | Noise) -> Settings:
-        recording = source.recording and path.parent / source.recording.expanduser()
+        recording = source.recording and path.parent / expanduser(source.recording)  # noqa: PTH111 (Path's own can raise)
         return source.model_copy(update={"recording": recording})
 
     kinds = ("whales", "ferries", "noises")

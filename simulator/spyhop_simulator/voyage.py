@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spyhop.blocks import Block
+from spyhop.errors import SpyhopError
 from spyhop_shore.ships import Ship
 from spyhop_simulator.rig import Rig, launch
 from spyhop_simulator.scenario import Scenario
 from spyhop_simulator.sea import Sea
 from spyhop_simulator.sea.bands import CLICKS, FULL_SCALE_DB, PULSES, decibels
 from spyhop_simulator.sea.motion import KNOT_M_S, ferry_at, on_chart
+from spyhop_simulator.sea.noises import FERRY_REACH_M
 
 FIRST_MMSI = 227_999_000
 AIS_EVERY_S, AIS_REACH_M = 30, 60_000
+MOST_AT_ONCE = 40  # each source holds up to a minute of sound, or ten if it is recorded
 SAMPLES = 3000  # at most, for the timeline
 
 
@@ -22,7 +25,6 @@ SAMPLES = 3000  # at most, for the timeline
 class Sample:
     time_s: float
     depth_m: float
-    battery: float
     clicks_noise_db: float  # re 1 µPa, in band
     pulses_noise_db: float
 
@@ -42,7 +44,7 @@ class Voyage:
         )
         if time_s % max(5, self.scenario.seconds // SAMPLES) == 0 and time_s <= self.scenario.seconds:
             noise_db = (FULL_SCALE_DB + decibels(self.sea.noise.power(band, 5)) for band in (CLICKS, PULSES))
-            self.samples.append(Sample(time_s, hull.depth_m, hull.battery, *noise_db))
+            self.samples.append(Sample(time_s, hull.depth_m, *noise_db))
 
     def _ships(self, time_s: float) -> Iterator[Ship]:
         for number, ferry in enumerate(self.scenario.ferries):
@@ -59,8 +61,23 @@ class Voyage:
                 )
 
 
+def _check_crowding(scenario: Scenario) -> None:
+    cards = (fault for fault in scenario.faults if fault.kind == "card")
+    spans_s = [(span.start_s, span.end_s) for span in (*scenario.whales, *scenario.noises, *cards)]
+    for ferry in scenario.ferries:
+        closest_s, reach_s = 60 * ferry.closest_min, FERRY_REACH_M / (ferry.speed_kn * KNOT_M_S)
+        spans_s.append((max(0, closest_s - reach_s), closest_s + reach_s))
+    for time_s in sorted({start_s for start_s, _ in spans_s}):
+        if (count := sum(start_s <= time_s < end_s for start_s, end_s in spans_s)) > MOST_AT_ONCE:
+            raise SpyhopError(
+                f"the scenario has {count} sources sounding at minute {time_s / 60:.0f}: "
+                f"spread them out, so that there are at most {MOST_AT_ONCE} at once"
+            )
+
+
 @contextmanager
 def set_out(scenario: Scenario, *, keep: Path | None = None, web_port: int | None = None) -> Iterator[Voyage]:
+    _check_crowding(scenario)
     sea = Sea(scenario)
     with launch(scenario, sea.frame, keep=keep, web_port=web_port) as rig:
         yield Voyage(sea, rig)

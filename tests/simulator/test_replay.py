@@ -64,12 +64,13 @@ def test_bad_files_are_named_and_the_rest_is_played(tmp_path):
     noise = recorded(5)[0][:, 0]
     soundfile.write(tmp_path / "a_nan.wav", np.append(noise[:100], np.nan), 48_000, "FLOAT")
     soundfile.write(tmp_path / "sea.wav", noise, 48_000)
+    soundfile.write(tmp_path / "slow.wav", noise, 10)
     (tmp_path / "empty.wav").touch()
     (tmp_path / "text.wav").write_text("no audio here")
     done, result = replay(tmp_path, tmp_path / "missing.wav")
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert all(name in done.stderr for name in ("a_nan.wav", "empty.wav", "text.wav", "missing.wav"))
-    assert (result["audio_s"], result["alerts"], result["surfacings"], len(result["errors"])) == (5, [], 0, 4)
+    assert all(f"{name}.wav" in done.stderr for name in ("a_nan", "slow", "empty", "text", "missing"))
+    assert (result["audio_s"], result["alerts"], result["surfacings"], len(result["errors"])) == (5, [], 0, 5)
 
 
 def test_an_array_that_does_not_fit_the_recording_is_refused(tmp_path):

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from spyhop_simulator.scenario import Body, Fault, Network, Noise, Scenario, Whale
+from spyhop.errors import SpyhopError
+from spyhop_simulator.scenario import Body, Fault, Ferry, Network, Noise, Scenario, Whale
 from spyhop_simulator.simulate import simulate
 from tests.simulator.running import spyhop
 
@@ -33,7 +34,8 @@ def test_a_whale_that_a_deaf_buoy_misses_is_reported_as_missed(tmp_path):
         'description = "$5 [/buoy] ^_^ $"\nminutes = 0.3\nwhales = [{ species = "sperm", snr_db = 25 }]\n'
         'faults = [{ kind = "no_audio" }]'
     )
-    done = spyhop("simulate", "deaf.toml", "--timeline", "deaf.svg", cwd=tmp_path)
+    done = spyhop("simulate", "deaf.toml", "--timeline", "deaf.svg", "--keep", "my sea", cwd=tmp_path)
+    assert "spyhop shore serve --folder 'my sea'" in done.stdout
     assert "MISSED" in done.stdout and "0 warned of, among 1" in done.stdout
     assert "whale missed" in (tmp_path / "deaf.svg").read_text()
 
@@ -43,6 +45,17 @@ def test_a_wrong_setting_gives_one_line_and_no_traceback(tmp_path):
     done = spyhop("simulate", "sea.toml", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
     assert "mission.depth" in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_timeline_that_cannot_be_written_is_refused_before_the_run(tmp_path):
+    (tmp_path / "runs/day.png").mkdir(parents=True)
+    assert "day.png: cannot be written" in spyhop("simulate", "day", cwd=tmp_path).stderr
+
+
+def test_more_sources_at_once_than_memory_holds_are_refused():
+    crowd = {"noises": [Noise(sound="rain", start_min=5)] * 30, "ferries": [Ferry(closest_min=15)] * 11}
+    with pytest.raises(SpyhopError, match="41 sources sounding at minute 5"):
+        simulate(Scenario(minutes=6, **crowd))
 
 
 def test_an_alert_with_no_whale_behind_it_is_false():
