@@ -13,6 +13,7 @@ from spyhop.errors import SpyhopError
 from spyhop_edge.settings import AudioSettings
 
 BLOCK_S = 0.1
+CARD_BUFFER_S = 1.6  # PortAudio empties it a third at a time, and a wake-up costs more than the copying
 QUEUE_S = 20.0  # analysis may fall this far behind before audio is dropped, and counted
 LOST_S = 3.0
 REOPEN_S = 1.0
@@ -39,6 +40,11 @@ def choose_device(wanted: str, inputs: dict[int, str]) -> int:
     if matches and wanted.strip():
         raise SpyhopError(f"audio.device {wanted!r} fits more than one input: {names}")
     raise SpyhopError(f"no audio input is named {wanted!r}; the inputs are: {names}")
+
+
+def waited_s(first_sample_s: float, now_s: float) -> float:
+    """How long a finished block lay in the card's buffer, by PortAudio's clock. Some drivers give no times."""
+    return min(max(0.0, now_s - first_sample_s - BLOCK_S), CARD_BUFFER_S) if first_sample_s else 0.0
 
 
 class Microphone:
@@ -75,11 +81,13 @@ class Microphone:
         block = Block(samples, self._settings.rate_hz, after_gap=overrun or number in self._openings)
         return Captured(block, time.monotonic() - end_s, int(overrun))
 
-    def _on_audio(self, samples: Floats, _: int, __: Any, status: Any) -> None:
+    def _on_audio(self, samples: Floats, _: int, times: Any, status: Any) -> None:
         self._called_s = time.monotonic()
-        self._queue.append((self._written, self._called_s, samples.copy(), status.input_overflow))
+        old_s = waited_s(times.inputBufferAdcTime, times.currentTime)
+        self._queue.append((self._written, self._called_s - old_s, samples.copy(), status.input_overflow))
         self._written += 1
-        self._arrived.set()
+        if old_s < BLOCK_S:  # or else the next is on its heels, and the reader would only get in its way
+            self._arrived.set()
 
     def _keep_open(self) -> None:
         while not self._stop.is_set():
@@ -117,7 +125,7 @@ class Microphone:
             index,
             settings.channels,
             "float32",
-            latency=4 * BLOCK_S,
+            latency=CARD_BUFFER_S,
             callback=self._on_audio,
         )
         try:

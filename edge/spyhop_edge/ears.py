@@ -16,7 +16,7 @@ from spyhop.model import Model
 from spyhop.packets.fields import EPOCH
 from spyhop_edge.ships import ShipWatch
 
-BATCH_S = 1.0  # the detector's cost is mostly per call, so short blocks are joined
+SHORT_S, BATCH_S = 1.0, 2.0  # each call finds the processor's caches cold, so short blocks are joined
 
 
 @dataclass
@@ -72,7 +72,7 @@ class AudioEars:
             heard.gaps, self._broken = int(block.after_gap), True
         self._batch.append(block)
         self._batch_s, self._end_s = self._batch_s + block.seconds, end_s
-        if self._batch_s >= BATCH_S - 1e-6:
+        if block.seconds >= SHORT_S or self._batch_s >= BATCH_S - 1e-6:
             self._analyse(heard)
         return heard
 

@@ -25,6 +25,7 @@ from spyhop_edge.sentences import FRESH_S, SentencePort
 from spyhop_edge.settings import BuoySettings, SerialSettings
 
 WATCHDOG_EVERY_S = 5.0
+IDLE_S, SERIAL_EVERY_S = 1.0, 0.2  # the longest wait for audio, which comes in bursts
 
 log = logging.getLogger(__name__)
 
@@ -118,9 +119,11 @@ def run(home: Home, stop: threading.Event) -> bool:
 
 def _listen(buoy: Buoy, microphone: Microphone, recorder: Recorder | None, alive: Callable[[], bool]) -> None:
     buoy.step()
-    deployed_s = buoy.memory.deployed_s or 0.0
+    deployed_s, settings = buoy.memory.deployed_s or 0.0, buoy.settings
+    # A serial reading is dated by when it is read, and a receipt lets the next packet go.
+    idle_s = SERIAL_EVERY_S if settings.hull.port or settings.gps.port or settings.compass.port else IDLE_S
     while alive():
-        if (captured := microphone.read(2 * BLOCK_S)) is None:
+        if (captured := microphone.read(BLOCK_S if buoy.waiting else idle_s)) is None:
             buoy.step()
             continue
         if recorder:

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import median
 
 import numpy as np
@@ -29,6 +30,11 @@ def is_closing(levels_db: Sequence[float], loud_db: float) -> bool:
     return recent[-1] - background >= loud_db and growth_db >= CLOSING_DB_PER_MIN
 
 
+@lru_cache(maxsize=4)
+def _window(length: int) -> Floats:
+    return np.hanning(length).astype(np.float32)
+
+
 class ShipWatch:
     def __init__(self, loud_db: float) -> None:
         self.closing = False
@@ -40,7 +46,7 @@ class ShipWatch:
     def hear(self, mono: Floats, rate_hz: int) -> None:
         """Probes each second, and takes each step's median, which calls and snaps do not move."""
         length = min(len(mono), round(PROBE_S * rate_hz))
-        window = np.hanning(length).astype(np.float32)
+        window = _window(length)
         low, high = (math.ceil(hz * length / rate_hz) for hz in BAND_HZ)
         for start in range(0, len(mono) - length + 1, rate_hz):
             band = np.fft.rfft(mono[start : start + length] * window)[low:high]

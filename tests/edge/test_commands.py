@@ -15,7 +15,7 @@ from spyhop import packets as p
 from spyhop.arrays import PYRAMID
 from spyhop.errors import SpyhopError
 from spyhop.recordings import open_recording
-from spyhop_edge.capture import choose_device
+from spyhop_edge.capture import CARD_BUFFER_S, choose_device, waited_s
 from spyhop_edge.home import Home
 from spyhop_edge.memory import MEMORY
 from spyhop_edge.mqtt import MqttLink
@@ -185,6 +185,12 @@ def test_device_is_chosen_by_a_name_that_fits_only_one():
     assert (choose_device("highblue", inputs), choose_device("default", inputs)) == (0, 3)
     with pytest.raises(SpyhopError, match="more than one"):
         choose_device("fault", inputs)
+
+
+def test_block_is_dated_by_when_the_card_took_it():
+    assert waited_s(first_sample_s=100.0, now_s=100.5) == pytest.approx(0.4)
+    assert waited_s(first_sample_s=100.0, now_s=100.07) == waited_s(first_sample_s=0, now_s=100) == 0
+    assert waited_s(first_sample_s=1, now_s=100) == CARD_BUFFER_S
 
 
 def test_commented_lines_show_every_setting_at_its_default(tmp_path):

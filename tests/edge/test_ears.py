@@ -6,8 +6,10 @@ import pytest
 from spyhop import packets as p
 from spyhop.arrays import PYRAMID
 from spyhop.blocks import Block
+from spyhop.model import load_model
 from spyhop_edge import rest
 from spyhop_edge.board import BoardEars
+from spyhop_edge.ears import AudioEars
 from spyhop_edge.seams import Heading
 from spyhop_edge.ships import ShipWatch
 from spyhop_firmware.board import Board
@@ -57,6 +59,14 @@ def test_report_has_the_true_bearing_and_all_the_evidence(make_rig, clicks):
     assert evidence.snippets[0].samples.shape[1] == 5 and evidence.audio.rate_hz == 32_000
     assert evidence.click_frames and bundle.array_m == PYRAMID.positions_m and bundle.depth_m == 25
     assert {orientation.heading_deg for orientation in bundle.orientations} == {100}
+
+
+def test_short_blocks_are_heard_together_and_a_long_one_at_once():
+    ears, calm = AudioEars("onnx", 15), sea.quiet(3)
+    ears.use([load_model("sperm")])
+    blocks = [*np.split(calm[: 2 * RATE_HZ], 20), calm[2 * RATE_HZ :]]
+    heard = [ears.hear(Block(block, RATE_HZ), end_s=10, deaf_until_s=0) for block in blocks]
+    assert [each.listened_s for each in heard] == [0] * 19 + [2, 1]
 
 
 def test_silent_compass_gives_no_bearing_rather_than_a_wrong_one(make_rig, clicks):
