@@ -12,13 +12,14 @@ from spyhop.errors import SpyhopError
 from spyhop.evidence import Evidence, Scores
 from spyhop.model import Model
 from spyhop_firmware.image import checksum, pack
-from spyhop_firmware.link import DATA_BYTES, BoardRestarted, Link, Request, Stream
+from spyhop_firmware.link import DATA_BYTES, BoardRestarted, Link, Request, Stream, port_problem
 from spyhop_firmware.track import Track
 
 PROTOCOL = 1
 BAUD = 1_000_000
 REPLY_WAIT_S = 0.5
 PATIENCE_S = 120
+AT_WORK_S = 3600  # the patience for someone who is working on the node
 STATUS = struct.Struct("<2Q9I")
 REASONS = ("calls", "alarm", "reset", "hang")
 STAGES = ("channels", "decimation", "spectrum", "background", "network", "evidence", "serial")
@@ -37,10 +38,6 @@ class Status:
     damaged_frames: int
     channel: int  # that is listened to
     health: tuple[Health, ...]
-
-    @property
-    def channels_ok(self) -> tuple[bool, ...]:
-        return tuple(health == Health.GOOD for health in self.health)
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,9 @@ class Board:
         try:
             port = serial.Serial(device, BAUD, timeout=REPLY_WAIT_S, write_timeout=5, exclusive=True)
         except (serial.SerialException, ValueError) as error:
-            raise SpyhopError(f"{device}: cannot open the board's serial port: {error}") from error
+            raise SpyhopError(
+                f"{device}: cannot open the board's serial port: {port_problem(error)}"
+            ) from error
         return cls(port, patience_s)
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 app = App(name="firmware", help="Builds, loads and measures the PIC32's firmware.")
 
 Flag = Annotated[bool, Parameter(negative="")]
-AT_WORK_S = 3600  # someone is working on the node, so the board is not to cycle its power for this long
+MOST_RECORDER_BYTES = 10_000_000
 
 
 def _models(names: tuple[str, ...]) -> "list[Model]":
@@ -37,10 +37,12 @@ def export(*models: str, output: Path = Path("models.image")) -> None:
     """
     from spyhop_firmware.board import Board
     from spyhop_firmware.host import HostBoard
-    from spyhop_firmware.image import MOST_BYTES, checksum, pack
+    from spyhop_firmware.image import MOST_BYTES, checksum, is_image, pack
 
-    if output.suffix == ".onnx":
+    if output.suffix.lower() == ".onnx":
         raise SpyhopError(f"{output}: an image is not a model file; give it another name")
+    if output.is_file() and output.stat().st_size and not is_image(output):
+        raise SpyhopError(f"{output}: exists, and is not an image; give another --output")
     image, board = pack(_models(models)), Board(HostBoard())
     board.install(image)  # the firmware itself is the judge of what fits
     output.write_bytes(image)
@@ -61,15 +63,19 @@ def build(*, output: Path = Path("spyhop.hex"), recorder: Path | None = None) ->
     recorder
         A C file that defines `record_block`, which then gets every raw block.
     """
-    from spyhop_firmware.toolchain import bare_metal, write_hex
+    from spyhop_firmware.toolchain import bare_metal, defines, intel_hex
 
     if output.suffix.lower() != ".hex":
         raise SpyhopError(f"{output}: the name must end in .hex")
-    if recorder and recorder.suffix != ".c":
-        raise SpyhopError(f"{recorder}: the recorder must be a C file, whose name ends in .c")
-    elf = bare_metal("pic32mz", extra=[recorder] if recorder else [])
+    if recorder and (
+        recorder.stat().st_size > MOST_RECORDER_BYTES or not recorder.is_file() or recorder.suffix != ".c"
+    ):
+        raise SpyhopError(f"{recorder}: the recorder must be a C file, named *.c and at most 10 MB")
+    elf = bare_metal("pic32mz", extra=[recorder.absolute()] if recorder else [])
+    if recorder and not defines(elf, "record_block"):
+        raise SpyhopError(f"{recorder}: does not define record_block, so nothing would be recorded")
+    output.write_bytes(intel_hex(elf))
     output.with_suffix(".elf").write_bytes(elf.read_bytes())
-    write_hex(elf, output)
     print(f"{output}: program the chip with this, then give it models with `spyhop firmware load`")
 
 
@@ -84,7 +90,7 @@ def load(device: str, /, *models: str) -> None:
     models
         One exported image, or model files, or the names of shipped models. The default is sperm and fin.
     """
-    from spyhop_firmware.board import Board
+    from spyhop_firmware.board import AT_WORK_S, Board
     from spyhop_firmware.image import pack, read_image
 
     image = (len(models) == 1 and read_image(Path(models[0]))) or pack(_models(models))
@@ -104,7 +110,7 @@ def status(device: str, /, *, json: Flag = False) -> None:
     json
         Print one JSON object.
     """
-    from spyhop_firmware.board import Board
+    from spyhop_firmware.board import AT_WORK_S, Board
 
     with Board.open(device, AT_WORK_S) as board:
         load = board.load()

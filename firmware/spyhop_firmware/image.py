@@ -97,14 +97,19 @@ def checksum(image: bytes) -> int:
     return int.from_bytes(image[4:8], "little")
 
 
+def is_image(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
 def read_image(path: Path) -> bytes | None:
     """None if there is no such file, or it is not an image."""
-    if not path.is_file():
+    if not is_image(path):
         return None
     with path.open("rb") as file:
         image = file.read(MOST_BYTES + 1)
-    if not image.startswith(MAGIC):
-        return None
     if zlib.crc32(image[8:]) != checksum(image) or len(image) <= 8:
         raise SpyhopError(f"{path}: the image is damaged; export it again")
     return image

@@ -13,6 +13,7 @@ from pathlib import Path
 from spyhop.errors import SpyhopError
 
 HERE = Path(__file__).parent
+MOST_SAID = 4000  # characters of a tool's complaint
 CROSS = "mipsel-linux-gnu-"
 PACKAGES = {"cc": "gcc", "clang": "clang", "qemu-system-mipsel": "qemu-system-mips"}  # Debian's, by tool
 # Inlining is left to the source: the FFT needs every register, and flash is short.
@@ -32,9 +33,9 @@ def tool(name: str) -> str:
 
 
 def run(name: str, *arguments: str | Path) -> str:
-    done = subprocess.run([tool(name), *arguments], capture_output=True, text=True)
+    done = subprocess.run([tool(name), *arguments], capture_output=True, text=True, errors="replace")
     if done.returncode:
-        raise SpyhopError(f"{name} could not build the firmware:\n{done.stderr.strip()}")
+        raise SpyhopError(f"{name} could not build the firmware:\n{done.stderr.strip()[:MOST_SAID]}")
     return done.stdout
 
 
@@ -45,7 +46,7 @@ def build(compiler: str, ports: Sequence[str], flags: Sequence[str], extra: Sequ
     recipe = repr((platform.machine(), compiler, flags, [file.read_bytes() for file in files]))
     kept = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spyhop" / "firmware"
     built = kept / f"{ports[-1]}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
-    if not built.exists():
+    if extra or not built.exists():  # the recipe misses any headers that an extra file includes
         kept.mkdir(parents=True, exist_ok=True)
         sources = [file for file in files if file.suffix in (".c", ".S")]
         includes = [f"-I{folder}" for folder in folders]
@@ -67,11 +68,17 @@ def bare_metal(port: str, *, dsp: bool = True, extra: Sequence[Path] = (), flags
     return build(f"{CROSS}gcc", ["mips", port], flags, extra)
 
 
-def write_hex(elf: Path, output: Path) -> None:
+def intel_hex(elf: Path) -> bytes:
     """Programmers take physical addresses: each addition wraps a cached or uncached view round to them."""
     views = {".text": 0x8000_0000, ".boot": 0x6000_0000, ".config": 0x6000_0000}
     moves = [f"--change-section-lma={name}+{view:#x}" for name, view in views.items()]
-    run(f"{CROSS}objcopy", "-O", "ihex", "--set-start=0", *moves, elf, output)
+    with tempfile.TemporaryDirectory() as scratch:
+        run(f"{CROSS}objcopy", "-O", "ihex", "--set-start=0", *moves, elf, Path(scratch, "hex"))
+        return Path(scratch, "hex").read_bytes()
+
+
+def defines(elf: Path, symbol: str) -> bool:
+    return symbol in run(f"{CROSS}nm", "--defined-only", elf).split()
 
 
 def section_bytes(elf: Path) -> dict[str, int]:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from spyhop.frontend import FrontEnd
@@ -21,6 +22,7 @@ QUICK = (  # these reach their networks within a few blocks
 )
 
 
+@cache
 def fuzzer():
     checks = ("-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-DGUARD_ARENA")
     return build("clang", ["host"], ["-O1", "-g", *STRICT, *checks], [Path(__file__).with_name("fuzz.c")])

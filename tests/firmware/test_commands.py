@@ -10,7 +10,9 @@ import soundfile
 from spyhop.errors import SpyhopError
 from spyhop.model import load_model
 from spyhop_firmware import bench, commands, toolchain
+from spyhop_firmware.board import Board
 from spyhop_firmware.emulator import Emulator
+from spyhop_firmware.image import pack
 from tests.firmware import kit
 
 pytestmark = kit.needs_qemu
@@ -36,8 +38,8 @@ def test_bad_input_is_named(tmp_path):
     for name, cause in (("cut", "damaged; export"), ("notes", "not a Spyhop model"), ("none", "no such")):
         with pytest.raises(SpyhopError, match=f"{name}: .*{cause}"):
             commands.load(str(tmp_path / "port"), str(tmp_path / name))
-    for port in ("port", "notes"):
-        with pytest.raises(SpyhopError, match=f"{port}: cannot open"):
+    for port, cause in (("port", "No such file or directory"), ("notes", "it is not a serial port")):
+        with pytest.raises(SpyhopError, match=f"{port}: cannot open the board's serial port: {cause}$"):
             commands.status(str(tmp_path / port))
     with pytest.raises(SpyhopError, match="different species"):
         commands.export("fin", "fin", output=tmp_path / "twice")
@@ -50,13 +52,45 @@ def test_missing_compiler_is_named(tmp_path, monkeypatch):
         commands.build(output=tmp_path / "out.hex")
 
 
-def test_recorder_is_linked_in(tmp_path):
+def test_recorder_is_linked_in_with_its_latest_headers(tmp_path):
     (tmp_path / "card.c").write_text(
-        '#include "drivers.h"\nvolatile int16_t card_input;\n'
-        "void record_block(struct port *port, const int16_t *block, uint64_t at) { card_input = *block; }\n"
+        '#include "drivers.h"\n#include "card.h"\nvolatile int16_t INPUT;\n'
+        "void record_block(struct port *port, const int16_t *block, uint64_t at) { INPUT = *block; }\n"
     )
-    commands.build(output=tmp_path / "out.hex", recorder=tmp_path / "card.c")
-    assert "card_input" in toolchain.run(f"{toolchain.CROSS}nm", tmp_path / "out.elf")
+    for name in ("first_input", "second_input"):
+        (tmp_path / "card.h").write_text(f"#define INPUT {name}\n")
+        commands.build(output=tmp_path / "out.hex", recorder=tmp_path / "card.c")
+        assert toolchain.defines(tmp_path / "out.elf", name)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [(b"int unrelated;", "does not define record_block"), (b"\xff\xbf;", "could not build")],
+)
+def test_recorder_that_would_not_record_is_refused(tmp_path, source, cause):
+    (tmp_path / "card.c").write_bytes(source)
+    with pytest.raises(SpyhopError, match=cause):
+        commands.build(output=tmp_path / "out.hex", recorder=tmp_path / "card.c")
+    assert not list(tmp_path.glob("out.*"))
+
+
+def test_export_replaces_only_an_image(tmp_path):
+    (model := tmp_path / "model").write_bytes(load_model("fin").content)
+    with pytest.raises(SpyhopError, match="is not an image"):
+        commands.export(str(model), output=model)
+    assert model.read_bytes() == load_model("fin").content
+    for species in ("sperm", "fin"):
+        commands.export(species, output=tmp_path / "image")
+    assert (tmp_path / "image").read_bytes() == pack([load_model("fin")])
+
+
+def test_port_that_the_buoy_holds_is_named():
+    with (
+        Emulator() as emulator,
+        Board.open(emulator.device),
+        pytest.raises(SpyhopError, match="another program has it"),
+    ):
+        commands.status(emulator.device)
 
 
 def test_bench_is_within_the_budget(capsys, monkeypatch):

@@ -1,12 +1,14 @@
 """The serial line under noise, and a reset at either end."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from spyhop.errors import SpyhopError
 from spyhop_firmware.board import Board
 from spyhop_firmware.host import HostBoard
-from spyhop_firmware.link import END, BoardRestarted, BoardSilent, Request, frame, unframe
+from spyhop_firmware.link import ARGUMENTS, END, HEADER, BoardRestarted, BoardSilent, Request, frame, unframe
 from tests.firmware import kit
 from tests.firmware.kit import pcm, sea, with_clicks
 
@@ -47,6 +49,15 @@ def test_frame_is_as_specified():
     assert frame(b"123456789") == b"\xc0123456789\x26\x39\xf4\xcb\xc0"  # CRC-32's published check value
     assert frame(b"\xc0\xdb\xdc")[1:6] == b"\xdb\xdc\xdb\xdd\xdc"
     assert unframe(frame(b"\xc0\xdb\xdc\xdb\xdd")[1:-1]) == b"\xc0\xdb\xdc\xdb\xdd"
+
+
+def test_hello_in_the_manual_is_what_the_node_sends_and_the_board_answers():
+    host = HostBoard(channels=5)
+    hello = frame(HEADER.pack(Request.HELLO, 0, 1, 0x12345678) + ARGUMENTS.pack(0, 120, 0))
+    assert hello.hex(" ").upper() in (Path(__file__).parents[2] / "docs/serial.md").read_text("utf-8")
+    host.write(hello)
+    reply = unframe(host.read(host.in_waiting)[1:-1])
+    assert reply[:8] == bytes.fromhex("81 00 0100 78563412") and len(reply) == 8 + 2 * 8 + 9 * 4 + 5
 
 
 @pytest.mark.parametrize("seed", range(5))

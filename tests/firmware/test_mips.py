@@ -9,7 +9,7 @@ from spyhop.model import load_model
 from spyhop_firmware.board import Board
 from spyhop_firmware.emulator import Emulator
 from spyhop_firmware.host import HostBoard
-from spyhop_firmware.toolchain import CROSS, bare_metal, run, section_bytes, write_hex
+from spyhop_firmware.toolchain import CROSS, bare_metal, intel_hex, run, section_bytes
 from tests.firmware import kit
 from tests.firmware.fuzzing import STRICT
 from tests.firmware.kit import pcm, sea
@@ -58,10 +58,10 @@ def test_pic32_image_fits_and_uses_the_dsp_but_no_float_or_library():
     assert run(f"{CROSS}nm", "-u", elf).split() in ([], ["w", "record_block"])
 
 
-def test_hex_file_lies_in_the_chips_flash(tmp_path):
-    write_hex(bare_metal("pic32mz", flags=STRICT), tmp_path / "out.hex")
+def test_hex_file_lies_in_the_chips_flash():
+    lines = intel_hex(bare_metal("pic32mz", flags=STRICT)).decode().split()
     memory, base = {}, 0
-    for record in (bytes.fromhex(line[1:]) for line in (tmp_path / "out.hex").read_text().split()):
+    for record in (bytes.fromhex(line[1:]) for line in lines):
         if record[3] == 4:
             base = int.from_bytes(record[4:6]) << 16
         elif record[3] == 0:
