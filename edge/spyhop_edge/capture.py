@@ -34,10 +34,12 @@ def choose_device(wanted: str, inputs: dict[int, str]) -> int:
     matches = [index for index, name in inputs.items() if name == wanted] or [
         index for index, name in inputs.items() if wanted.strip().casefold() in name.casefold()
     ]
-    if len(matches) == 1 and wanted.strip():
-        return matches[0]
     names = ", ".join(repr(inputs[index]) for index in matches or inputs) or "none"
-    if matches and wanted.strip():
+    if not wanted.strip():
+        raise SpyhopError(f"name the sound card in audio.device; the inputs are: {names}")
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
         raise SpyhopError(f"audio.device {wanted!r} fits more than one input: {names}")
     raise SpyhopError(f"no audio input is named {wanted!r}; the inputs are: {names}")
 

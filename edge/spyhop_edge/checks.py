@@ -10,11 +10,11 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
+from spyhop.blocks import Block
 from spyhop.channels import Health as Channel
 from spyhop.channels import judge
 from spyhop.clock import SystemClock
 from spyhop.errors import SpyhopError
-from spyhop.model import load_model
 from spyhop.packets import CheckIn, Health, PacketError, Receipt, new_id, public_text, seal, unseal
 from spyhop_edge import forecast
 from spyhop_edge.capture import Captured, Microphone
@@ -27,7 +27,7 @@ from spyhop_edge.outbox import Outbox
 from spyhop_edge.recorder import spare_bytes
 from spyhop_edge.sentences import SentencePort
 from spyhop_edge.store import Store
-from spyhop_firmware.board import Board
+from spyhop_firmware.board import AT_WORK_S, Board
 
 LISTEN_S = 2.0
 CLOCK_TOLERANCE_S = 10.0
@@ -45,7 +45,7 @@ class Finding:
 
 def _silence(port: SentencePort, wanted: str) -> SpyhopError:
     if port.problem:
-        return SpyhopError(port.problem)
+        return SpyhopError(f"{port.name}: {port.problem}")
     return SpyhopError(
         f"no {wanted} in {port.bytes_read} bytes" + ("; is the baud rate right?" * bool(port.bytes_read))
     )
@@ -77,13 +77,9 @@ class Checks:
                     yield Finding(check.__name__, "FAIL", str(error))
 
     def models(self) -> tuple[Grade, str]:
-        models = [load_model(name) for name in self._settings.detector.models]
-        for model in models:
-            if self._settings.audio.rate_hz < model.lowest_rate_hz:
-                raise SpyhopError(
-                    f"the {model.species} model needs audio.rate_hz of {model.lowest_rate_hz:,} or more"
-                )
-        return "ok", ", ".join(f"{model.species} {model.sha256[:8]}" for model in models)
+        detector, audio = self._home.detector(), self._settings.audio
+        detector.push(Block(np.zeros((audio.rate_hz, audio.channels), np.float32), audio.rate_hz))
+        return "ok", ", ".join(f"{model.species} {model.sha256[:8]}" for model in detector.models)
 
     def microphones(self) -> tuple[Grade, str]:
         audio = self._settings.audio
@@ -215,8 +211,8 @@ class Checks:
 
     def _board(self) -> tuple[Grade, str]:
         audio = self._settings.audio
-        with Board.open(audio.board, patience_s=3600) as board:
-            board.install([load_model(name) for name in self._settings.detector.models])
+        with Board.open(audio.board, AT_WORK_S) as board:
+            board.install(self._home.detector().models)
             before = board.status()
             time.sleep(LISTEN_S)
             status = board.status()

@@ -1,6 +1,7 @@
 """`spyhop buoy`."""
 
 import logging
+import shlex
 import signal
 import sys
 import threading
@@ -52,7 +53,7 @@ def init(
     print(
         f"  spyhop shore enrol {name} {public_text(home.key)} --latitude {latitude} --longitude {longitude}\n"
     )
-    print(f"Then fill in {home.path}, and run `spyhop buoy check`.")
+    print(f"Then fill in {home.path}, and run `spyhop buoy check --folder {shlex.quote(str(folder))}`.")
 
 
 @app.command

@@ -1,15 +1,15 @@
 """The folder that holds one buoy: its settings, its key and, by default, its data."""
 
 import json
-import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Self
 
+from spyhop.detector import Detector
 from spyhop.errors import SpyhopError
-from spyhop.packets import PrivateKey, PublicKey, create_key, read_key, read_public_text
+from spyhop.packets import PrivateKey, PublicKey, create_key, public_text, read_key, read_public_text
 from spyhop.settings import check
 from spyhop_edge.settings import LOOPBACK, BuoySettings, read_settings
 
@@ -40,22 +40,35 @@ class Home:
     ) -> Self:
         if (folder / SETTINGS).exists() or (folder / KEY).exists():
             raise SpyhopError(f"{folder}: already holds a buoy; choose another --folder")
-        if shore_key:
-            read_public_text(shore_key)
+        shore_key = shore_key and public_text(read_public_text(shore_key))
+        mooring = {"latitude_deg": position_deg[0], "longitude_deg": position_deg[1]}
+        check(
+            {"name": name, "link": {"host": host}, "audio": {"device": device}, "mooring": mooring},
+            BuoySettings,
+            "buoy init",
+        )
         local = host in LOOPBACK
         texts = {"name": name, "host": host, "shore_key": shore_key, "device": device}
         text = Template((files("spyhop_edge") / SETTINGS).read_text(encoding="utf-8")).substitute(
             {key: json.dumps(value, ensure_ascii=False) for key, value in texts.items()},
-            latitude_deg=position_deg[0],
-            longitude_deg=position_deg[1],
+            **mooring,
             port=1883 if local else 8883,
             tls="# " if local else "",
         )
-        check(tomllib.loads(text), BuoySettings, "buoy init")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         create_key(folder / KEY)
         (folder / SETTINGS).write_text(text, encoding="utf-8")
         return cls.open(folder)
+
+    def detector(self) -> Detector:
+        """Refuses settings with which the buoy would claim to listen for a species, and not do so."""
+        detector = Detector(self.settings.detector.models, engine=self.settings.detector.engine)
+        for model in detector.models:
+            if self.settings.audio.rate_hz < model.lowest_rate_hz:
+                raise SpyhopError(
+                    f"the {model.species} model needs audio.rate_hz of {model.lowest_rate_hz:,} or more"
+                )
+        return detector
 
     @property
     def key(self) -> PrivateKey:

@@ -27,13 +27,17 @@ log = logging.getLogger(__name__)
 def tls_context(settings: LinkSettings) -> ssl.SSLContext | None:
     if not settings.tls:
         return None
+    files = [path for path in (settings.ca, settings.cert, settings.key) if path]
+    if missing := [str(path) for path in files if not path.is_file()]:
+        raise SpyhopError(f"{', '.join(missing)}: no such file; copy what `spyhop shore enrol` wrote")
     try:
         context = ssl.create_default_context(cafile=settings.ca)
         if settings.cert:
             context.load_cert_chain(settings.cert, settings.key, password="")
     except OSError as error:
-        files = ", ".join(str(path) for path in (settings.ca, settings.cert, settings.key) if path)
-        raise SpyhopError(f"cannot use {files} for TLS: {error.strerror or error}") from error
+        raise SpyhopError(
+            f"cannot use {', '.join(map(str, files))} for TLS: {error.strerror or error}"
+        ) from error
     return context
 
 

@@ -97,6 +97,7 @@ def run(home: Home, stop: threading.Event) -> bool:
     settings, watchdog = home.settings, Watchdog()
     if not (settings.audio.device or settings.audio.board):
         raise SpyhopError(f"{home.path}: name the sound card in audio.device; `spyhop buoy check` lists them")
+    home.detector()
 
     def alive() -> bool:
         watchdog.feed()

@@ -10,6 +10,7 @@ import serial
 from pynmeagps import calc_checksum
 
 from spyhop_edge.settings import SerialSettings
+from spyhop_firmware.link import port_problem
 
 FRESH_S = 3.0
 REOPEN_S = 2.0
@@ -31,7 +32,7 @@ def fields_of(line: bytes) -> list[str] | None:
 
 class SentencePort:
     def __init__(self, settings: SerialSettings) -> None:
-        self._settings = settings
+        self.name, self._baud = settings.port, settings.baud
         self._serial: serial.Serial | None = None
         self._partial = b""
         self._read_s = self._retry_s = -FRESH_S
@@ -72,16 +73,13 @@ class SentencePort:
 
     def _port(self, now_s: float) -> serial.Serial | None:
         if not self._serial and now_s >= self._retry_s:
-            settings = self._settings
-            self._serial = serial.Serial(
-                settings.port, settings.baud, timeout=0, write_timeout=0, exclusive=True
-            )
+            self._serial = serial.Serial(self.name, self._baud, timeout=0, write_timeout=0, exclusive=True)
             self._partial, self.problem = b"", None
         return self._serial
 
     def _lose(self, error: Exception, now_s: float) -> None:
         self.close()
-        problem, self._retry_s = getattr(error, "strerror", None) or str(error), now_s + REOPEN_S
+        problem, self._retry_s = port_problem(error), now_s + REOPEN_S
         if problem != self.problem:
-            log.warning("%s: %s", self._settings.port, problem)
+            log.warning("%s: %s", self.name, problem)
         self.problem = problem

@@ -1,5 +1,6 @@
 """buoy.toml. The commented copy beside this file is what `spyhop buoy init` writes."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -13,6 +14,9 @@ from spyhop.packets.messages import MAX_CHUNK_BYTES
 from spyhop.settings import Settings, load
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+HOST = re.compile(
+    r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]+", re.ASCII
+)  # or IPv6
 
 Degrees = Annotated[float, Field(ge=-180, le=180)]
 
@@ -42,7 +46,7 @@ class MissionSettings(Settings):
 
 
 class AudioSettings(Settings):
-    device: str = ""
+    device: str = Field(default="", max_length=200, pattern=r"^\P{Cc}*$")
     board: str = ""
     rate_hz: int = Field(default=64_000, ge=200, le=512_000)
     channels: int = Field(default=5, ge=1, le=8)  # FLAC holds no more
@@ -59,7 +63,7 @@ class DetectorSettings(Settings):
 
 
 class LinkSettings(Settings):
-    host: str = Field(default="127.0.0.1", pattern=r"^[A-Za-z0-9_.:-]{1,253}$")
+    host: str = Field(default="127.0.0.1", max_length=253)
     port: int = Field(default=1883, ge=1, le=65535)
     shore_key: str = ""
     ca: Path | None = None
@@ -77,7 +81,7 @@ class LinkSettings(Settings):
     def _complete(self) -> Self:
         if self.key and not self.cert:
             raise ValueError("a key needs its cert")
-        if self.host.count(":") == 1:
+        if not HOST.fullmatch(self.host):
             raise ValueError("host is a name alone, such as shore.example.org; port has a line of its own")
         return self
 
@@ -138,7 +142,16 @@ class BuoySettings(Settings):
 
 def read_settings(path: Path) -> BuoySettings:
     """For a deployment, which asks more than a simulation does. Paths count from the file's own folder."""
-    settings, home = load(path, BuoySettings), path.absolute().parent
+
+    def found(name: Path | str) -> Path:
+        if "\0" in str(name):
+            raise SpyhopError(f"{path}: {str(name)!r} cannot name a file")
+        try:
+            return path.absolute().parent / Path(name).expanduser()
+        except RuntimeError as error:
+            raise SpyhopError(f"{path}: {name}: there is no such home folder; give the whole path") from error
+
+    settings = load(path, BuoySettings)
     audio, link = settings.audio, settings.link
     if audio.array_m and len(audio.array_m) != audio.channels:
         raise SpyhopError(
@@ -152,17 +165,13 @@ def read_settings(path: Path) -> BuoySettings:
         raise SpyhopError(
             f"{path}: a buoy turns, so its bearings need compass.port; or leave out audio.array_m"
         )
-    files = {
-        name: home / file.expanduser() for name in ("ca", "cert", "key") if (file := getattr(link, name))
-    }
+    files = {name: found(file) for name in ("ca", "cert", "key") if (file := getattr(link, name))}
     shipped = {model.stem for model in SHIPPED.glob("*.onnx")}
-    models = tuple(m if m in shipped else str(home / Path(m).expanduser()) for m in settings.detector.models)
+    models = tuple(m if m in shipped else str(found(m)) for m in settings.detector.models)
     return settings.model_copy(
         update={
             "link": link.model_copy(update=files),
             "detector": settings.detector.model_copy(update={"models": models}),
-            "storage": settings.storage.model_copy(
-                update={"folder": home / settings.storage.folder.expanduser()}
-            ),
+            "storage": settings.storage.model_copy(update={"folder": found(settings.storage.folder)}),
         }
     )

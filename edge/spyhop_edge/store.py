@@ -30,7 +30,9 @@ class Store:
             with suppress(AttributeError):
                 self.close()
             if error.sqlite_errorname == "SQLITE_BUSY":
-                raise SpyhopError(f"{self.path}: another buoy is running in this folder") from error
+                raise SpyhopError(
+                    f"{self.path}: another buoy is running in this folder; stop it first"
+                ) from error
             if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
                 raise SpyhopError(f"{self.path}: {error}") from error
             # Nobody is at sea to mend it, and a buoy that cannot start warns no one.

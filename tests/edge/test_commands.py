@@ -15,7 +15,9 @@ from spyhop import packets as p
 from spyhop.arrays import PYRAMID
 from spyhop.errors import SpyhopError
 from spyhop.recordings import open_recording
+from spyhop_edge import node
 from spyhop_edge.capture import CARD_BUFFER_S, choose_device, waited_s
+from spyhop_edge.checks import Checks
 from spyhop_edge.home import Home
 from spyhop_edge.memory import MEMORY
 from spyhop_edge.mqtt import MqttLink
@@ -177,7 +179,8 @@ def test_broker_that_the_authority_did_not_certify_is_refused(site, tmp_path):
 
 
 def test_any_broker_but_this_machine_gets_tls():
-    assert LinkSettings(host="shore.example.org").tls and not LinkSettings().tls
+    hosts = ("shore.example.org", "192.0.2.1", "2001:db8::1", "127.0.0.1", "::1", "localhost")
+    assert [LinkSettings(host=host).tls for host in hosts] == [True] * 3 + [False] * 3
 
 
 def test_device_is_chosen_by_a_name_that_fits_only_one():
@@ -208,6 +211,9 @@ def test_commented_lines_show_every_setting_at_its_default(tmp_path):
         ("# depth_m = 25", "depht_m = 25", "mission.depht_m"),
         ('"b"', '"Toulon 1"', "cannot name a buoy"),
         ('"127.0.0.1"', '"shore.example.org:8883"', "port has a line of its own"),
+        ('"127.0.0.1"', '"shore..org"', "host is a name alone"),
+        ('# folder = "data"', r'folder = "a\u0000"', "cannot name a file"),
+        ('# folder = "data"', 'folder = "~no-such-user/data"', "no such home folder"),
         ("# array_m = []", "array_m = [[0, 0, 0], [1, 0, 0]]", "2 rows for 5 channels"),
     ],
 )
@@ -216,6 +222,36 @@ def test_bad_settings_are_named(tmp_path, old, new, cause):
     edit(tmp_path, (old, new))
     with pytest.raises(SpyhopError, match=cause):
         Home.open(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('# engine = "onnx"', 'engine = "onxx"', "there is no engine 'onxx'"),
+        ("# rate_hz = 64000", "rate_hz = 8000", "the sperm model needs audio.rate_hz"),
+        ('# models = ["sperm", "fin"]', 'models = ["fin", "fin-shore"]', "for the same species"),
+    ],
+)
+def test_check_and_run_both_refuse_a_buoy_that_would_not_listen_as_told(tmp_path, old, new, cause):
+    Home.create(tmp_path, "b", (42.9, 5.9), "127.0.0.1", "", "hydro")
+    edit(tmp_path, (old, new))
+    with pytest.raises(SpyhopError, match=cause):
+        Checks(Home.open(tmp_path), wait_s=1).models()
+    with pytest.raises(SpyhopError, match=cause):
+        node.run(Home.open(tmp_path), threading.Event())
+
+
+def test_missing_tls_file_is_named_with_its_source(tmp_path):
+    (tmp_path / "ca.pem").touch()
+    with pytest.raises(SpyhopError, match=f"^{tmp_path}/cert.pem: no such file; .*shore enrol"):
+        MqttLink("b", LinkSettings(ca=tmp_path / "ca.pem", cert=tmp_path / "cert.pem"))
+
+
+@pytest.mark.parametrize("device", ["\x7f", "\udcff", "x" * 2_000_000], ids=["control", "not UTF-8", "long"])
+def test_refused_init_leaves_nothing_behind(tmp_path, device):
+    with pytest.raises(SpyhopError, match=r"audio\.device"):
+        Home.create(tmp_path, "b", (0, 0), "127.0.0.1", "", device)
+    assert not list(tmp_path.iterdir())
 
 
 def test_init_never_replaces_a_key(tmp_path):

@@ -1,5 +1,6 @@
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -87,6 +88,13 @@ def test_sentence_needs_its_checksum():
     assert sentence("PSPYO", "25.0", 0, "KEEP") == b"$PSPYO,25.0,0,KEEP*5B\r\n"
     assert fields_of(b"\x00noise$GPHDT,1$GPHDT,,T*1b") == ["GPHDT", "", "T"]
     assert fields_of(b"$GPHDT,,T*1C") is fields_of(b"$GPHDT,,T") is None
+
+
+def test_hull_sentences_in_the_manual_mean_what_it_says():
+    page = (Path(__file__).parents[2] / "docs/hull-protocol.md").read_bytes()
+    status, order = (line for line in page.splitlines() if line.startswith(b"$"))
+    assert status_of(fields_of(status)) == HullStatus(24.8, pumping=False, battery=0.87, leak=False)
+    assert order + b"\r\n" == sentence("PSPYO", "0.0", 1, "KEEP")
 
 
 def test_heading_is_corrected_for_deviation_then_declination_unless_it_is_true():
