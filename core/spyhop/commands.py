@@ -53,7 +53,7 @@ def detect(
     from spyhop.files import detect_all
     from spyhop.model import DEFAULT_SPECIES
     from spyhop.progress import progress
-    from spyhop.recordings import check_time_options, find_recordings, open_recording
+    from spyhop.recordings import check_time_options, open_all
     from spyhop.tables import write_rows
 
     if not paths:
@@ -62,30 +62,14 @@ def detect(
     models = Detector([*dict.fromkeys(names), *model], engine=engine).models
     models = [each.with_threshold(threshold) for each in models] if threshold else models
     check_time_options(timezone, time_format)
-    errors: list[SpyhopError] = []
-
-    def fail(error: SpyhopError) -> None:
-        errors.append(error)
+    recordings, errors = open_all(paths, timezone=timezone, time_format=time_format)
+    for error in errors:
         print(f"spyhop: {error}", file=sys.stderr)
-
-    files: list[Path] = []
-    for path in paths:
-        try:
-            files += find_recordings(path)
-        except SpyhopError as error:
-            fail(error)
-    recordings = []
-    for path in find_recordings(files) if len(paths) > 1 else files:
-        try:
-            recordings.append(open_recording(path, timezone=timezone, time_format=time_format))
-        except SpyhopError as error:
-            fail(error)
-
     tables = [
         (output, results.DETECTIONS, results.detection_rows),
         (summary, results.SUMMARY, results.summary_rows),
     ]
-    _check_targets([path for path, *_ in tables if path], [*files, *model])
+    _check_targets([path for path, *_ in tables if path], [*paths, *(r.path for r in recordings), *model])
     if not recordings:
         sys.exit(1)
     noted: set[str] = set()
@@ -101,7 +85,8 @@ def detect(
         advance = stack.enter_context(progress("Listening", sum(r.seconds for r in recordings)))
         for result in detect_all(recordings, models, engine, workers or os.cpu_count() or 1, advance):
             if isinstance(result, SpyhopError):
-                fail(result)
+                errors.append(result)
+                print(f"spyhop: {result}", file=sys.stderr)
                 continue
             for note in (note for note in result.notes if note not in noted):
                 noted.add(note)

@@ -24,7 +24,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise SpyhopError(f"{path}: a settings file is at most {MAX_BYTES:,} bytes")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if _holds_nul(values):
+            raise SpyhopError(f"{path}: holds a NUL character; in a path, write each backslash twice")
+        return values
     except OSError as error:
         raise SpyhopError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -33,11 +36,20 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise SpyhopError(f"{path}: not valid TOML: {error}") from error
 
 
+def _holds_nul(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_nul, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and "\0" in value
+
+
 def check(values: dict[str, Any], kind: type[S], source: Path | str) -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        faults = (": ".join(filter(None, (".".join(map(str, f["loc"])), f["msg"]))) for f in error.errors())
+        said = (
+            (".".join(map(str, f["loc"])), f["msg"].removeprefix("Value error, ")) for f in error.errors()
+        )
+        faults = (": ".join(filter(None, parts)) for parts in said)
         raise SpyhopError(f"{source}: {'; '.join(faults)}") from error
 
 

@@ -57,7 +57,7 @@ def replay(
     check_time_options(timezone, time_format)
     engine_named(engine)
     geometry = read_array(array) if array else None
-    recordings, errors = replaying.open_all(paths, timezone=timezone, time_format=time_format)
+    recordings, errors = replaying.playable(paths, timezone=timezone, time_format=time_format)
     _warn(errors)
     if not recordings:
         raise SpyhopError("there is nothing to replay")

@@ -8,7 +8,7 @@ from spyhop.arrays import Array
 from spyhop.clock import SystemClock
 from spyhop.errors import SpyhopError
 from spyhop.model import DEFAULT_SPECIES, load_model
-from spyhop.recordings import Recording, find_recordings, in_order, joined, open_recording
+from spyhop.recordings import Recording, in_order, joined, open_all
 from spyhop_simulator.delivery import Delivered, alarms, delivered, surfacings_s
 from spyhop_simulator.rig import launch
 from spyhop_simulator.scenario import Body, Scenario
@@ -26,26 +26,18 @@ class Replayed:
     errors: list[str]  # one for each file that could not be played to its end
 
 
-def open_all(
+def playable(
     paths: Iterable[Path], *, timezone: str | None = None, time_format: str | None = None
 ) -> tuple[list[Recording], list[str]]:
     """Those that can be replayed, and a message for each path that cannot."""
-    files, recordings, errors = [], [], []
-    for path in paths:
-        try:
-            files += find_recordings(path)
-        except SpyhopError as error:
-            errors.append(str(error))
+    recordings, errors = open_all(paths, timezone=timezone, time_format=time_format)
     lowest_hz = min(load_model(species).lowest_rate_hz for species in DEFAULT_SPECIES)
-    for file in {file.resolve(): file for file in files}.values():
-        try:
-            recording = open_recording(file, timezone=timezone, time_format=time_format)
-            if recording.rate_hz < lowest_hz:
-                raise SpyhopError(f"{file}: {recording.rate_hz:g} Hz carries no whale; {lowest_hz} Hz would")
-            recordings.append(recording)
-        except SpyhopError as error:
-            errors.append(str(error))
-    return recordings, errors
+    slow = [
+        f"{r.path}: {r.rate_hz:g} Hz carries no whale; {lowest_hz} Hz would"
+        for r in recordings
+        if r.rate_hz < lowest_hz
+    ]
+    return [r for r in recordings if r.rate_hz >= lowest_hz], [*map(str, errors), *slow]
 
 
 def unheard(recordings: Sequence[Recording]) -> list[str]:

@@ -1,6 +1,6 @@
 """Reads recordings as recorders leave them. Every command uses this one reader."""
 
-from spyhop.recordings.finding import find_recordings
+from spyhop.recordings.finding import find_recordings, open_all
 from spyhop.recordings.names import check_time_options, zone_named
 from spyhop.recordings.recording import Recording, Stretch, open_recording
 from spyhop.recordings.streams import follows, in_order, joined
@@ -13,6 +13,7 @@ __all__ = [
     "follows",
     "in_order",
     "joined",
+    "open_all",
     "open_recording",
     "zone_named",
 ]
