@@ -3,6 +3,7 @@
 Buoy axes: x towards the heading mark, y to starboard, z down. World axes: north, east, down.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,8 +46,7 @@ class Array:
 
     @property
     def aperture_m(self) -> float:
-        xyz = self.xyz_m
-        return float(np.linalg.norm(xyz[:, None] - xyz, axis=-1).max())
+        return max(math.dist(a, b) for a in self.positions_m for b in self.positions_m)
 
 
 PYRAMID = Array(((0.9, 0, 0), (0, 0.9, 0), (-0.9, 0, 0), (0, -0.9, 0), (0, 0, -1.0)))

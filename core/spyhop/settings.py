@@ -32,7 +32,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise SpyhopError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise SpyhopError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise SpyhopError(f"{path}: not valid TOML: {error}") from error
 
 

@@ -18,7 +18,12 @@ class Sample(Settings):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [(r'paths = ["a\u0000"]', "a.toml: holds a NUL"), ('paths = ["a", "b"]', "a.toml: paths: give one$")],
+    [
+        (r'paths = ["a\u0000"]', "a.toml: holds a NUL"),
+        ("paths = " + "9" * 5000, "not valid TOML"),
+        ('paths = ["a", "b"]', "a.toml: paths: give one$"),
+    ],
+    ids=["nul", "digits", "check"],
 )
 def test_a_wrong_setting_is_explained_in_plain_words(tmp_path, text, said):
     (tmp_path / "a.toml").write_text(text)

@@ -34,7 +34,8 @@ def create_key(path: Path) -> PrivateKey:
 
 def read_key(path: Path) -> PrivateKey:
     try:
-        key = load_pem_private_key(path.read_bytes(), password=None)
+        with path.open("rb") as file:
+            key = load_pem_private_key(file.read(10_000), password=None)  # a key takes 119 bytes
     except OSError as error:
         raise SpyhopError(f"{path}: {error.strerror}") from error
     except (ValueError, TypeError, UnsupportedAlgorithm) as error:
