@@ -6,8 +6,8 @@ from spyhop.errors import SpyhopError
 from spyhop_survey.sequences.calls import Sequences, read_repertoire
 from spyhop_survey.sequences.command import sequences
 from spyhop_survey.sequences.findings import zipf
-from spyhop_survey.sequences.information import against_distance
-from spyhop_survey.sequences.patterns import order_of
+from spyhop_survey.sequences.information import against_distance, information_bits, shuffled_tables
+from spyhop_survey.sequences.patterns import _sparse_bits, order_of
 from tests.survey.chains import chain, coded, table_text, with_motif
 from tests.survey.running import rows
 
@@ -93,6 +93,24 @@ def test_with_no_structure_tests_reject_at_their_stated_rate(repeat, nulls, leng
         single += [pattern.p for pattern in order.patterns]
     assert np.mean(np.array(whole) <= 0.2, axis=0) == pytest.approx(0.2, abs=0.085)  # three standard errors
     assert np.mean(np.array(single) <= 0.05) == pytest.approx(0.05, abs=0.025)
+
+
+def test_rare_runs_that_chance_alone_makes_common_do_not_stand_out():
+    rng = np.random.default_rng(0)
+    found = Sequences.of(rng.integers(50, size=(1, 75_000)).astype(str).tolist())
+    patterns = order_of(found, 3, 1, rng).patterns
+    assert sum(pattern.p < 0.01 for pattern in patterns) > 20
+    assert min(pattern.q for pattern in patterns) > 0.05
+
+
+def test_a_sparse_table_shuffled_call_by_call_gives_the_same_chance():
+    rng, rows, columns = np.random.default_rng(0), np.array([6, 0, 3, 2, 1]), np.array([4, 4, 2, 0, 1, 1])
+    ours, drawn = (
+        _sparse_bits(rows, columns, 4000, rng),
+        information_bits(shuffled_tables(rows, columns, 4000, rng)),
+    )
+    assert np.quantile(ours, (0.1, 0.5, 0.9)) == pytest.approx(np.quantile(drawn, (0.1, 0.5, 0.9)), abs=0.05)
+    assert ours.mean() == pytest.approx(drawn.mean(), abs=0.01)
 
 
 def test_the_command_writes_tables_and_a_report_in_which_names_stay_text(tmp_path, capsys):

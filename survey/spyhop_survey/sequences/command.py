@@ -73,6 +73,7 @@ def sequences(
             raise SpyhopError(f"{output / name}: a result would replace this table; choose another --output")
     for note in repertoire.notes:
         print(note, file=sys.stderr)
+    output.mkdir(parents=True, exist_ok=True)
     findings = examine(repertoire, farthest=farthest, longest=longest, trials=trials, level=level, seed=seed)
     write_findings(findings, output, tables[0].name if len(tables) == 1 else f"{len(tables)} tables")
     print(*summary(findings), f"Report: {output / REPORT}", sep="\n")

@@ -40,5 +40,6 @@ def examine(
     }
     with progress("Shuffling", trials) as advance:
         information = against_distance(sequences, farthest, trials, rng, advance)
-        orders = [order_of(sequences, length, trials, rng) for length in range(2, longest + 1)]
+    with progress("Testing runs", longest - 1) as advance:
+        orders = [order_of(sequences, length, trials, rng, advance) for length in range(2, longest + 1)]
     return Findings(repertoire, counts, information, [order for order in orders if order], trials, level)

@@ -52,7 +52,6 @@ def summary(findings: Findings) -> Iterator[str]:
 
 
 def write_findings(findings: Findings, output: Path, title: str) -> None:
-    output.mkdir(parents=True, exist_ok=True)
     sequences = findings.repertoire.sequences
     kept = dict(zip(sequences.types, findings.counts["Calls in sequences"], strict=True))
     tables: list[Iterator[tuple[object, ...]]] = [
