@@ -66,7 +66,7 @@ class Survey(Settings):
     passage_gap_s: Positive = 3600.0
     sensitivity_db: float | None = None
     gain_db: float = Field(default=0.0, ge=-100, le=100)
-    full_scale_v: Positive = 1.0
+    full_scale_v: float = Field(default=1.0, ge=1e-6, le=1000)
     spreading_db: float = Field(default=20.0, ge=10, le=40)  # lost for each tenfold range
     ferry_hours: tuple[str, ...] = ()
     song: Song = Song()

@@ -28,9 +28,7 @@ SHOWN_PROBLEMS = 20
 
 
 def job_of(species: str | None, paths: list[Path], array: Path | None) -> Job:
-    names = (
-        [name.strip().lower() for name in species.split(",")] if species else [] if paths else DEFAULT_SPECIES
-    )
+    names = (species or "").replace(",", " ").lower().split() or (() if paths else DEFAULT_SPECIES)
     models = (*map(load_model, dict.fromkeys(names)), *map(load_model, paths))
     if len({model.species for model in models}) < len(models):
         raise SpyhopError("two of the models are for the same species: give one of them")

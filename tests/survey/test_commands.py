@@ -98,8 +98,15 @@ def test_one_short_silent_file_with_no_date_still_gets_a_report(tmp_path, capsys
     soundfile.write(tmp_path / "a.wav", np.zeros(8000), 2000)
     survey(tmp_path / "a.wav", tmp_path / "out")
     assert [(row["species"], row["start_utc"]) for row in rows(tmp_path / "out/summary.csv")] == [("fin", "")]
+    assert not len(pyarrow.parquet.read_table(tmp_path / "out/detections.parquet"))
     said = capsys.readouterr().err
     assert all(words in said for words in ("no start time", "no signal", "were not sought"))
+
+
+def test_parquet_keeps_accents_and_leaves_unknown_times_empty(archive, tmp_path):
+    shutil.copy(sorted(archive.rglob("*.flac"))[1], tmp_path / "baleine à bosse.flac")
+    table = pyarrow.parquet.read_table(survey(tmp_path, tmp_path / "out") / "detections.parquet")
+    assert {(row["file"], row["time_utc"]) for row in table.to_pylist()} == {("baleine à bosse.flac", None)}
 
 
 @pytest.mark.parametrize(

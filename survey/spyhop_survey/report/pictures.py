@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from matplotlib.image import imsave
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from spyhop.channels import Listener
 from spyhop.decimation import Decimator
@@ -85,7 +84,7 @@ def _draw(path: Path, frame_s: float, start_s: float, end_s: float, low_hz: floa
     starts = np.linspace(0, len(audio) - 1, WIDTH * pooled).astype(int)
     frames = sliding_window_view(np.pad(audio - audio.mean(), frame // 2), frame)[starts]
     size = max(frame, round(HEIGHT * rate_hz / (high_hz - low_hz)))
-    power = np.abs(fft.rfft(frames * np.hanning(frame).astype("f4"), size)) ** 2
+    power = np.abs(np.fft.rfft(frames * np.hanning(frame).astype("f4"), size, norm="forward")) ** 2
     power = power[:, round(low_hz / rate_hz * size) : round(high_hz / rate_hz * size) + 1]
     power = power.reshape(WIDTH, pooled, -1).max(axis=1) + power.max() * 1e-12 + 1e-30
     background = np.median(power, axis=0)

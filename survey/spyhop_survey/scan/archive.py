@@ -1,8 +1,10 @@
 """From a folder to a finished store: plans the work, and does what has not been done."""
 
+import gc
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -26,6 +28,19 @@ class Plan:
     batches: dict[str, Batch]  # by the name of the part
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A plan is millions of objects and no cycles, which the collector would search again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_uncollected()
 def plan_survey(folder: Path, job: Job, settings: Survey) -> Plan:
     """Reads headers only."""
     folder = folder.absolute()

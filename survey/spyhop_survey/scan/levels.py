@@ -1,10 +1,10 @@
 """Sound levels minute by minute, as powers relative to full scale."""
 
 from functools import lru_cache
+from itertools import count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from spyhop.blocks import Floats
 from spyhop.decimation import Decimator
@@ -31,10 +31,15 @@ def _tables(rate_hz: float, frame: int, first: int, last: int) -> tuple[Floats, 
     window = np.hanning(frame + 1)[:-1]
     edges = EDGES_HZ[9 * first : 9 * last + 1] * frame / rate_hz
     below = np.clip(edges - np.arange(frame // 2 + 1).repeat(2)[:, None] + 0.5, 0, 1)
-    slices = np.diff(below) * 2 / (frame * np.square(window).sum())
+    slices = np.diff(below) * 2 * frame / np.square(window).sum()
     slices[:, edges[1:] > frame / 2] = np.nan
     octaves = summed(slices, 9)
     return window.astype("f4"), slices.astype("f4"), octaves[:, np.isfinite(octaves[0])].astype("f4")
+
+
+def _fast_length(least: int) -> int:
+    """With no prime factor over 5. Importing scipy.fft would cost as much as hearing ten minutes of audio."""
+    return next(length for length in count(least) if 30**20 % length == 0)
 
 
 class _Spectra:
@@ -50,7 +55,9 @@ class _Spectra:
     def push(self, audio: Floats) -> None:
         frames = self._frames.push(audio).reshape(-1, len(self._window))
         for first in range(0, len(frames), FRAMES_AT_ONCE):
-            powers = fft.rfft(frames[first : first + FRAMES_AT_ONCE] * self._window).view("f4")
+            # With the default norm, numpy transforms in doubles and takes nine times as long.
+            windowed = frames[first : first + FRAMES_AT_ONCE] * self._window
+            powers = np.fft.rfft(windowed, norm="forward").view("f4")
             self._each.append(np.square(powers, out=powers) @ self._octaves)
             bounds = np.clip(self._bounds - self._done, 0, len(powers))
             for minute in np.flatnonzero(np.diff(bounds)):
@@ -90,7 +97,7 @@ class Meter:
     def finish(self, seconds: float) -> tuple[NDArray, Floats]:
         """The minutes up to `seconds`, and the whole stream at `low_rate_hz`."""
         audio = np.concatenate([*self._low_audio, self._decimator.finish()])
-        frame = fft.next_fast_len(max(16, int(self.low_rate_hz)), real=True)
+        frame = _fast_length(max(16, int(self.low_rate_hz)))
         low = _Spectra(self.low_rate_hz, frame, range(LOW_OCTAVES), self._start_s, self._edges_s)
         low.push(audio)
         minutes = np.zeros(len(self._edges_s) - 1, MINUTE)
@@ -102,6 +109,6 @@ class Meter:
         low.fill(minutes)
         self._high.fill(minutes)
         bounds = np.rint((self._edges_s - self._start_s) * self.low_rate_hz).astype(int)
-        inner = (audio[start + 16 : end - 16] for start, end in zip(bounds, bounds[1:], strict=False))  # noqa: RUF007
+        inner = (audio[start + 16 : end - 16] for start, end in pairwise(bounds))
         minutes["alive"] = [len(part) < 2 or part.min() < part.max() for part in inner]
         return minutes[minutes["seconds"] > 0], audio

@@ -5,6 +5,7 @@ Which of them are a whale's is decided later, from the score that each is given.
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -42,7 +43,7 @@ def find_pulses(audio: Floats, rate_hz: float, start_s: float, scores: Scores) -
     hop_s, found = hop / rate_hz, []
     margin = round(MARGIN_S / hop_s)
     bounds = np.linspace(0, len(frames), max(1, round(len(frames) * hop_s / BACKGROUND_S)) + 1).astype(int)
-    for start, end in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
+    for start, end in pairwise(bounds):
         first = max(0, start - margin)
         parts = np.square(np.ascontiguousarray(frames[first : end + margin]) @ transform)
         for frame, *measures in _measure(parts[:, ::2] + parts[:, 1::2], start - first, end - first, hop_s):
