@@ -7,12 +7,10 @@ from spyhop_firmware.image import pack
 from spyhop_simulator.sounds import noise
 from spyhop_training.export import export
 from spyhop_training.network import Network
-from spyhop_training.quantise import quantise, restore
+from spyhop_training.quantise import quantise
 from spyhop_training.recipe import load_recipe
-from spyhop_training.runs import Run, prepared
-from spyhop_training.splits import load_data
+from tests.training.fitted import start, worst_departure
 
-torch.set_num_threads(1)
 DESIGNS = [
     {"kind": "sparrow", "width": 4, "compression": "pcen"},
     {"kind": "resnet18", "width": 4},
@@ -24,11 +22,10 @@ DESIGNS = [
 def trained(request, project, tmp_path_factory):
     changes = {"network": request.param, "fit": {"steps": 50, "batch": 4, "learning_rate": 0.01}}
     changes |= {"material": {"real_calls": 12, "real_others": 8, "seas": {"sea": 2}}}
-    recipe, cache = load_recipe(project / "upcall.toml", changes), tmp_path_factory.mktemp("cache")
-    run = Run(recipe, prepared(recipe, load_data(recipe)["train"], cache), cache)
+    run = start(project, tmp_path_factory.mktemp("cache"), **changes)
     list(run.steps())
     layers, card = quantise(run.network, run.mixer.batch(np.random.default_rng(0), 48).levels)
-    return run, export(layers, recipe, recipe.rule, card)
+    return run, export(layers, run.recipe, run.recipe.rule, card)
 
 
 # torchvision's counts, less their last layer, their normalisation and two of the three colours.
@@ -40,14 +37,7 @@ def test_a_resnet_has_the_published_size(kind, weights):
 
 
 def test_the_int8_file_scores_as_the_network_does_and_gives_it_back(trained):
-    run, model = trained
-    levels = run.mixer.batch(np.random.default_rng(1), 8).levels[:, :-3]
-    again = Network(run.recipe.model_copy(update={"start_from": "a model"})).eval()
-    restore(again, model)
-    with torch.no_grad():
-        wanted, restored = (network(torch.from_numpy(levels)).numpy() for network in (run.network, again))
-    for logits in (np.stack([model.score_levels(each).logits for each in levels]), restored):
-        assert np.abs(logits - wanted).mean() < 0.1 * wanted.std()
+    assert worst_departure(*trained, 8) < 0.1
 
 
 def test_any_cutting_of_a_stream_gives_the_same_scores(trained):

@@ -43,6 +43,62 @@ def test_folders_give_class_and_site_and_leave_out_the_unsure(tmp_path):
     ]
 
 
+def test_background_alone_may_stand_beside_an_empty_folder_for_the_species(tmp_path):
+    write(tmp_path / "harbour/a.wav", 0)
+    (tmp_path / "fin").mkdir()
+    assert [(i.present, i.content) for i in read_source(Source(folders=tmp_path), "fin")] == [
+        (False, "harbour")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("a.wav", "lies in no class's folder"),
+        ("Fin whale/a.wav", r'learnt as not fin.*names = \["Fin whale"\]'),
+        ("calls/a.wav", "learnt as not fin"),
+    ],
+)
+def test_whales_are_not_taken_for_background_or_lost_for_want_of_a_folder(tmp_path, name, said):
+    write(tmp_path / name, 0)
+    with pytest.raises(SpyhopError, match=said):
+        read_source(Source(folders=tmp_path), "fin")
+
+
+def test_recordings_too_slow_for_the_band_are_named(tmp_path, capsys):
+    write(tmp_path / "x/slow.wav", 0)
+    (path := tmp_path / "x.toml").write_text(
+        'species = "x"\nband_hz = [400, 900]\ndata = [{ folders = "." }]'
+    )
+    with pytest.raises(SpyhopError, match="under the 1,201 Hz that x needs"):
+        load_data(load_recipe(path))
+    soundfile.write(tmp_path / "x/fast.wav", np.ones(100) / 2, 2000)
+    assert [item.recording.path.name for item in load_data(load_recipe(path))["train"]] == ["fast.wav"]
+    assert "1 of 2 recordings, such as" in capsys.readouterr().err
+
+
+def test_a_table_that_names_no_file_goes_to_the_recording_beside_it_and_no_other(tmp_path):
+    for start_s, site in enumerate(("north", "south")):
+        write(tmp_path / site / "take1.wav", start_s)
+        (tmp_path / site / "take1.txt").write_text(f"{start_s}\t5\tfin\n")
+    write(tmp_path / "other.wav", 2)
+    source = Source(labels=tmp_path, audio=tmp_path)
+    assert [(i.site, i.calls) for i in read_source(source, "fin")] == [
+        ("north", ((0, 5),)),
+        ("south", ((1, 5),)),
+    ]
+    (tmp_path / "north/take10.txt").write_text("7\t8\tfin\n")
+    with pytest.raises(SpyhopError, match=r"take10\.txt: names no recording"):
+        read_source(source, "fin")
+
+
+def test_labels_beyond_a_recording_do_not_make_it_background(tmp_path):
+    write(tmp_path / "take.wav", 0)
+    (tmp_path / "take.txt").write_text("2000\t3000\tfin\n")
+    with pytest.raises(SpyhopError, match="1 of its 1 labels start after its end at 10 s"):
+        read_source(Source(labels=tmp_path, audio=tmp_path), "fin")
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -89,6 +145,10 @@ def test_a_copy_under_another_name_and_site_is_refused(tmp_path):
         ('extends = "fin"\n[front_end]\ngruop = 3', "front_end.gruop"),
         ('extends = "fin"\nmaterial.others.narwhal = 3', "no sound named narwhal"),
         ('extends = "bad.toml"', "in a circle"),
+        ('extends = "finn"', "no such recipe; the shipped ones are antarctic"),
+        ('species = "x"\nband_hz = [1, 1e308]', "band_hz.1"),
+        ('extends = "fin"\nclip_s = 0.5', "must hold a whole call"),
+        ('extends = "fin"\nnetwork.layers = [{ width = 999 }, { width = 999, kernel = 60 }]', "weights"),
         ('extends = "sperm"\nmaterial.real_calls = 90000', "over 8 GB"),
     ],
 )

@@ -1,5 +1,7 @@
 import csv
 import json
+import shutil
+import socket
 import subprocess
 import sys
 from itertools import islice
@@ -14,21 +16,11 @@ import spyhop
 from spyhop.layers import Conv, from_onnx, to_onnx
 from spyhop_training import commands, fitting
 from spyhop_training.export import export
-from spyhop_training.network import Network
-from spyhop_training.quantise import restore
 from spyhop_training.recipe import load_recipe
-from spyhop_training.runs import Run, prepared
-from spyhop_training.splits import load_data
 from tests.sea import sea
+from tests.training.fitted import start, worst_departure
 
 SPYHOP = str(Path(sys.executable).with_name("spyhop"))
-torch.set_num_threads(1)
-
-
-def start(project, cache, **changes):
-    recipe = load_recipe(project / "upcall.toml", changes)
-    cache.mkdir(exist_ok=True)
-    return Run(recipe, prepared(recipe, load_data(recipe)["train"], cache), cache)
 
 
 def test_a_recipe_alone_makes_a_detector_for_a_new_species(project, tmp_path, capsys):
@@ -82,13 +74,7 @@ def test_the_int8_file_scores_as_the_network_does_and_gives_it_back(
     list(run.steps())
     layers, card = run.quantised()
     model = export(layers, run.recipe, run.recipe.rule, card)
-    levels = run.mixer.batch(np.random.default_rng(1), 4).levels[:, :-3]
-    again = Network(run.recipe.model_copy(update={"start_from": "a model"})).eval()
-    restore(again, model)
-    with torch.no_grad():
-        wanted, restored = (network(torch.from_numpy(levels)).numpy() for network in (run.network, again))
-    for logits in (np.stack([model.score_levels(each).logits for each in levels]), restored):
-        assert np.abs(logits - wanted).mean() < 0.08 * wanted.std()
+    assert worst_departure(run, model, 4) < 0.08
     assert to_onnx(from_onnx(model.content), 1).graph.initializer == to_onnx(layers, 1).graph.initializer
 
 
@@ -112,6 +98,42 @@ def test_fine_tuning_teaches_a_shipped_model_that_a_local_sound_is_no_whale(tmp_
     assert after.score_audio(pump, 200).logits.max() < before.score_audio(pump, 200).logits.max() - 1
     assert after.score_audio(whale, 200).logits.max() > after.rule.logit
     assert after.card["parent"] == before.sha256
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('start_from = "fin.onnx"', "would replace the model to start from"),
+        ('start_from = "fin"\nfront_end.taper = 0.5', "keeps its front end"),
+        ('start_from = "fin"', "no audio to train on"),
+        ('species = "x"\nband_hz = [80, 220]', "has no training audio"),
+    ],
+)
+def test_a_run_that_would_do_harm_or_nothing_is_refused(tmp_path, text, said):
+    shutil.copy(spyhop.model.SHIPPED / "fin.onnx", tmp_path)
+    (tmp_path / "here.toml").write_text(text)
+    with pytest.raises(spyhop.SpyhopError, match=said):
+        commands.train(str(tmp_path / "here.toml"), output=tmp_path)
+
+
+def test_training_says_what_it_read_and_stops_if_it_diverges(project, tmp_path, capsys):
+    (recipe := tmp_path / "wild.toml").write_text(
+        f'extends = "{project}/upcall.toml"\nfit.learning_rate = 1e30'
+    )
+    with pytest.raises(spyhop.SpyhopError, match=r"diverged by step \d; lower fit\.learning_rate"):
+        commands.train(str(recipe), output=tmp_path)
+    assert "1 recording: 10 s with upcall, and 190 s without" in capsys.readouterr().err
+    with pytest.raises(spyhop.SpyhopError, match=r"upcall\.onnx: not made yet"):
+        commands.evaluate(str(recipe), output=tmp_path)
+
+
+def test_a_search_on_a_cluster_that_is_not_there_stops_at_once(project, tmp_path):
+    (recipe := tmp_path / "search.toml").write_text(
+        f'extends = "{project}/upcall.toml"\nsearch.seed = [1, 2]'
+    )
+    with socket.socket() as deaf, pytest.raises(spyhop.SpyhopError, match="no Ray cluster answers"):
+        deaf.bind(("127.0.0.1", 0))
+        commands.search(str(recipe), ray=f"127.0.0.1:{deaf.getsockname()[1]}", output=tmp_path)
 
 
 def test_a_search_on_ray_ranks_the_recipe_that_learns_first(project, tmp_path):

@@ -80,6 +80,23 @@ def test_the_calls_in_a_table_get_their_types(folder, tmp_path):
         commands.classify(model, tmp_path, labels=output, output=output)
 
 
+def test_a_bad_file_is_named_and_the_other_calls_get_their_types(folder, tmp_path, capsys):
+    (tmp_path / "bad.wav").write_text("not audio")
+    soundfile.write(tmp_path / "slow.wav", np.zeros(600), 300)
+    with pytest.raises(SystemExit, match="2 of the inputs"):
+        commands.classify(folder / "tones.onnx", tmp_path, folder / "calls/up/south/up0.wav")
+    said = capsys.readouterr()
+    assert [row["call_type"] for row in csv.DictReader(said.out.splitlines())] == ["up"]
+    assert "bad.wav: not audio" in said.err and "slow.wav: the classifier needs" in said.err
+
+
+def test_a_held_out_call_too_slow_for_the_classifier_does_not_cost_the_model(folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    soundfile.write(tmp_path / "calls/up/south/slow.wav", np.zeros(600), 300)
+    commands.train(str(tmp_path / "tones.toml"), output=tmp_path)
+    assert spyhop.load_model(tmp_path / "tones.onnx", classifier=True).card["figures"]["test"]["calls"] == 15
+
+
 def test_a_classifier_and_a_detector_do_not_pass_for_each_other(folder):
     with pytest.raises(SpyhopError, match="use `spyhop classify`"):
         spyhop.Detector([folder / "tones.onnx"])

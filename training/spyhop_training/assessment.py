@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from spyhop.errors import SpyhopError
-from spyhop.model import Model, load_model
+from spyhop.model import SHIPPED, Model, load_model
 from spyhop_training import evaluation, reports, scorers
 from spyhop_training.recipe import Recipe
 from spyhop_training.splits import load_data, of_class
@@ -14,6 +14,11 @@ from spyhop_training.splits import load_data, of_class
 def _models(recipe: Recipe, names: Sequence[str], folder: Path) -> dict[str, Model]:
     """By default the recipe's own: in `folder`, or else shipped."""
     trained = {each.name: folder / f"{each.name}.onnx" for each in recipe.detectors}
+    for path in trained.values() if not names else ():
+        if not path.exists() and not (SHIPPED / path.name).exists():
+            raise SpyhopError(
+                f"{path}: not made yet; `spyhop train` the recipe, or give its --output, or a --model"
+            )
     names = names or [str(path) if path.exists() else name for name, path in trained.items()]
     models = {name: load_model(name, classifier=bool(recipe.types)) for name in names}
     species = [each.species for each in recipe.detectors]
@@ -51,6 +56,8 @@ def assess(recipe: Recipe, names: Sequence[str], side: str, folder: Path) -> Ite
         if compared := [
             scorers.of_model(Path(n).stem, m) for n, m in models.items() if m.species == each.species
         ]:
+            if recipe.start_from and not names:
+                compared.append(scorers.of_model("before fine-tuning", load_model(recipe.start_from)))
             own, path = of_class(data, recipe, index), folder / f"{each.name}-evaluation.md"
             figures = evaluation.evaluate(own[side], compared + scorers.baseline(each, own["train"]), each)
             text = reports.write_report(figures, path.with_suffix(".png"))

@@ -71,8 +71,25 @@ def chances(model: Model, call: Call) -> NDArray:
     return softmax(model.score_levels(levels).logits.max(axis=0))
 
 
-def find_calls(paths: Sequence[Path], table: Path | None) -> list[Call]:
-    recordings = [open_recording(path) for path in find_recordings(paths)]
+def classified(
+    model: Model, paths: Sequence[Path], table: Path | None
+) -> tuple[list[list[object]], list[SpyhopError]]:
+    """A row of `COLUMNS` for each call. A bad file or call gives an error, and the rest go on."""
+    recordings, rows, errors = [], [], []
+    for path in find_recordings(paths):
+        try:
+            recordings.append(open_recording(path))
+        except SpyhopError as error:
+            errors.append(error)
+    for call in _found(recordings, table) if recordings else ():
+        try:
+            rows.append(_row(model, call))
+        except SpyhopError as error:
+            errors.append(error)
+    return rows, errors
+
+
+def _found(recordings: list[Recording], table: Path | None) -> list[Call]:
     if not table:
         return [call for recording in recordings for call in calls_in(recording)]
     labels = read_labels(table)
@@ -87,7 +104,7 @@ def find_calls(paths: Sequence[Path], table: Path | None) -> list[Call]:
     return calls
 
 
-def row(model: Model, call: Call) -> list[object]:
+def _row(model: Model, call: Call) -> list[object]:
     found, times = chances(model, call), (round(call.start_s, 3), round(call.end_s, 3))
     best = model.types[found.argmax()], round(float(found.max()), 4)
     return [call.recording.path, *times, call.recording.time_at(call.start_s), *best]

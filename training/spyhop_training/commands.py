@@ -1,19 +1,13 @@
 """`spyhop train`, `evaluate`, `search`, `classify` and `humpback-paper`."""
 
-from importlib.util import find_spec
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
 from spyhop.errors import SpyhopError
-
-
-def _need(module: str) -> None:
-    if not find_spec(module):
-        raise SpyhopError(
-            f'this needs {module}: in the checkout, run `make install` or `pip install ".[training]"`'
-        )
+from spyhop_training.extra import need
 
 
 def train(recipe: str, *, output: Path = Path("runs")) -> None:
@@ -26,7 +20,7 @@ def train(recipe: str, *, output: Path = Path("runs")) -> None:
     output
         The folder for the model, its card and what resuming needs.
     """
-    _need("torch")
+    need("torch")
     from spyhop_training.recipe import load_recipe
 
     plan = load_recipe(recipe)
@@ -37,10 +31,10 @@ def train(recipe: str, *, output: Path = Path("runs")) -> None:
         from spyhop_training import classifier
     paths = [classifier.train(plan, output)] if plan.types else training.train_all(plan, output)
     for path in paths:
-        for side, figures in load_model(path, classifier=bool(plan.types)).card["figures"].items():
-            print(
-                f"On the {side} audio:\n\n{(classifier.summary if plan.types else reports.summary)(figures)}"
-            )
+        measured = load_model(path, classifier=bool(plan.types)).card["figures"]
+        summary = classifier.summary if plan.types else reports.summary
+        tables = (f"On the {side} audio:\n\n{summary(figures)}" for side, figures in measured.items())
+        print("\n".join(tables) or reports.NOT_MEASURED.replace("*", ""))
         use = "classify" if plan.types else "detect --model"
         print(f"Model: {path}\nCard: {path.with_suffix('.md')}\nUse it: spyhop {use} {path} RECORDING")
 
@@ -65,11 +59,13 @@ def evaluate(
     output
         The folder for the report, its picture and its figures as JSON.
     """
-    _need("torch")
-    from spyhop_training.assessment import assess
+    need("torch")
     from spyhop_training.recipe import load_recipe
 
-    for text in assess(load_recipe(recipe), model, split, output):
+    plan = load_recipe(recipe)
+    from spyhop_training.assessment import assess
+
+    for text in assess(plan, model, split, output):
         print(text)
 
 
@@ -93,8 +89,7 @@ def search(
     output
         The folder for search.csv; on a cluster, one that every node shares.
     """
-    _need("torch")
-    _need("ray")
+    need("torch", "ray")
     from spyhop_training import search
 
     path = search.search(recipe, output, asha=scheduler == "asha", address=ray)
@@ -125,11 +120,18 @@ def classify(model: Path, /, *paths: Path, labels: Path | None = None, output: P
         raise SpyhopError(
             f"{output}: writing there could destroy a recording or labels; name a new .csv file"
         )
-    classifier = load_model(model, classifier=True)
-    rows = [calls.row(classifier, call) for call in calls.find_calls(paths, labels)]
+    if output and not output.parent.is_dir():
+        raise SpyhopError(f"{output}: there is no folder {output.parent}")
+    rows, errors = calls.classified(load_model(model, classifier=True), paths, labels)
+    if errors and not rows:
+        raise errors[0]
     if output:
         write_csv(output, calls.COLUMNS, rows)
     print(f"{len(rows):,} calls: {output}\n" if output else csv_text(calls.COLUMNS, rows), end="")
+    for error in errors:
+        print(f"spyhop: {error}", file=sys.stderr)
+    if errors:
+        sys.exit(f"spyhop: {len(errors):,} of the inputs could not be used; the others have their types")
 
 
 def humpback_paper(
@@ -158,8 +160,7 @@ def humpback_paper(
     output
         The folder for the report, its picture and its figures as JSON.
     """
-    _need("torch")
-    _need("transformers")
+    need("torch", "transformers")
     import json
 
     from spyhop.model import load_model

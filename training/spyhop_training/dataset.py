@@ -1,8 +1,9 @@
 """Labelled recordings, from the forms in which users keep them."""
 
 import re
+import sys
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -21,6 +22,7 @@ Spans = tuple[tuple[float, float], ...]
 SAID = dict.fromkeys(("present", *YES), True) | dict.fromkeys(("absent", *NO), False)
 FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 UNSURE = {"unknown", "unsure", "u", "?"}
+WHALES = {"whale", "whales", "call", "calls", "present", "positive", "positives"}  # unlikely names for noise
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,21 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_.-]+", "_", name).strip("_")
 
 
+def _spellings(file: str) -> set[str]:
+    path = PurePosixPath(unicodedata.normalize("NFC", file).casefold())
+    return {path.name, path.stem}
+
+
 def own_labels(recordings: list[Recording], labels: list[Label], table: Path) -> Iterator[list[Label]]:
     """For each recording. Where two have one name, a label's folder must say which it is for."""
     stems = Counter(recording.path.stem.casefold() for recording in recordings)
+    by_file: dict[str | None, list[int]] = defaultdict(list)  # so that a recording need not try every label
+    for row, label in enumerate(labels):
+        for key in _spellings(label.file) if label.file and not label.start_utc else [None]:
+            by_file[key].append(row)
     for recording in recordings:
-        own = labels_in(recording, labels)
+        rows = {row for key in (None, *_spellings(recording.path.name)) for row in by_file[key]}
+        own = labels_in(recording, [labels[row] for row in sorted(rows)])
         if stems[recording.path.stem.casefold()] > 1:
             folders = [PurePosixPath(label.file).parent.name if label.file else None for label in own]
             if "" in folders:
@@ -149,41 +161,69 @@ def _manifest(path: Path, source: Source, species: str, every_name: bool) -> Ite
 def _folders(root: Path, source: Source, species: str, every_name: bool) -> Iterator[Labelled]:
     """ROOT/class/file, or ROOT/class/site/file."""
     names = set(map(name_key, source.names or (species,)))
-    classes = sorted(
-        folder for folder in root.iterdir() if folder.is_dir() and not folder.name.startswith(".")
-    )
-    if source.names and not names & {name_key(folder.name) for folder in classes}:
-        raise SpyhopError(f"{root}: holds no folder named {' or '.join(source.names)}")
-    for folder in classes:
-        for path in find_recordings([folder]) if folder.name.casefold() not in UNSURE else ():
-            inside = path.relative_to(folder).parts
+    places = {path: path.relative_to(root).parts for path in find_recordings([root])}
+    if loose := [path for path, parts in places.items() if len(parts) < 2]:
+        raise SpyhopError(
+            f"{loose[0]}: lies in no class's folder; put recordings with the species in {root / species}, and "
+            f"the others in folders such as {root / 'background'}"
+        )
+    classes = {name_key(parts[0]): parts[0] for parts in places.values()}
+    if source.names and not names & set(classes):
+        raise SpyhopError(f"{root}: holds no recordings in a folder named {' or '.join(source.names)}")
+    for key, name in classes.items() if not source.names and not every_name else ():
+        if key not in names and (key.startswith(name_key(species)) or key in WHALES):
+            raise SpyhopError(
+                f"{root / name}: would be learnt as not {species}; list the folders that hold the species in "
+                f'this source, as in names = ["{name}"], or rename it'
+            )
+    for path, (name, *inside) in places.items():
+        if name.casefold() not in UNSURE:
             site = source.site or (inside[0] if len(inside) > 1 else root.name)
             recording = open_recording(path, timezone=source.timezone)
-            present = name_key(folder.name) in names or (every_name and not source.names)
+            present = name_key(name) in names or (every_name and not source.names)
             yield Labelled(
-                *(recording, present, None, site, source.split, source.credit, source.licence, folder.name),
-                names=(folder.name,) * present,
+                *(recording, present, None, site, source.split, source.credit, source.licence, name),
+                names=(name,) * present,
             )
 
 
 def _tables(tables: Path, audio: Path, source: Source) -> list[tuple[Recording, str, list[Label]]]:
     """Each recording that a table speaks of, with its site and its labels."""
     recordings = [open_recording(path, timezone=source.timezone) for path in find_recordings([audio])]
-    paths = [tables] if tables.is_file() else sorted(tables.rglob("[!.]*.[tTcC][xXsS][tTvV]"))
-    found: dict[Path, list[Label]] = {}
-    for path in paths:
+    by_stem = defaultdict(list)
+    for recording in recordings:
+        by_stem[recording.path.stem].append(recording)
+    found: dict[Path, list[Label]] = defaultdict(list)
+    placed: list[Label] = []  # by a file or a time of their own
+    for path in [tables] if tables.is_file() else sorted(tables.rglob("[!.]*.[tTcC][xXsS][tTvV]")):
         labels = read_labels(path, column=source.column)
-        named = [r for r in recordings if r.path.stem in path.name]
-        nameless = all(label.file is None and label.start_utc is None for label in labels)
-        if nameless and not named and len(recordings) > 1:
-            raise SpyhopError(f"{path}: names no recording; start its file name with that of its audio")
-        meant = (sorted(named, key=lambda r: len(r.path.stem))[-1:] or recordings) if nameless else recordings
-        for recording, own in zip(meant, own_labels(meant, labels, path), strict=True):
-            if own or nameless:
-                found.setdefault(recording.path, []).extend(own)
+        if any(label.file or label.start_utc for label in labels):
+            placed += labels
+        else:
+            found[_recording_of(path, by_stem).path] += labels
+    for recording, own in zip(recordings, own_labels(recordings, placed, tables), strict=True):
+        if own:
+            found[recording.path] += own
     if not found:
         raise SpyhopError(f"{tables}: none of its labels is for a recording in {audio}")
     return [(r, r.path.parent.name, found[r.path]) for r in recordings if r.path in found]
+
+
+def _recording_of(table: Path, by_stem: dict[str, list[Recording]]) -> Recording:
+    """The one with the longest name inside the table's, or the only one. `take1` is not inside `take10`."""
+    name = table.name
+    stems = [
+        s for s in by_stem if s in name and re.search(rf"(?<!\d(?=\d)){re.escape(s)}(?!(?<=\d)\d)", name)
+    ]
+    if not stems and len(by_stem) > 1:
+        raise SpyhopError(f"{table}: names no recording; start its file name with that of its audio")
+    named = by_stem[max(stems or by_stem, key=len)]
+    near = [each for each in named if len(named) == 1 or each.path.parent.name == table.parent.name]
+    if len(near) != 1:
+        raise SpyhopError(
+            f"{table}: several recordings are named {named[0].path.stem}; put it in a folder named as its own is"
+        )
+    return near[0]
 
 
 def _timed(
@@ -198,6 +238,11 @@ def _timed(
         )
     for recording, site, labels in found:
         inside = [label for label in labels if label.start_s < recording.seconds]
+        if late := len(labels) - len(inside):
+            said = f"{late:,} of its {len(labels):,} labels start after its end at {recording.seconds:g} s"
+            if not inside:
+                raise SpyhopError(f"{recording.path}: {said}; {tables} must give seconds into each file")
+            print(f"{recording.path}: {said}, and are left out", file=sys.stderr)
         ours = [label for label in inside if name_key(label.name) in names]
         calls = sorted((label.start_s, label.end_s, label.name) for label in ours if not label.weak)
         vague = [v for v in inside if name_key(v.name) in UNSURE or (v.weak and name_key(v.name) in names)]

@@ -8,6 +8,7 @@ from pydantic import Field
 from spyhop.settings import Settings
 
 Positive = Annotated[float, Field(gt=0)]
+Hertz = Annotated[float, Field(ge=0.1, le=1_000_000)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,31}$")]
 STRIDES = {"sparrow": 9, "resnet18": 32, "resnet50": 32}  # frames for each score
 
@@ -15,7 +16,7 @@ STRIDES = {"sparrow": 9, "resnet18": 32, "resnet50": 32}  # frames for each scor
 class Outline(Settings):
     model_config = Settings.model_config | {"extra": "ignore"}
     species: Name
-    band_hz: tuple[Positive, Positive]
+    band_hz: tuple[Hertz, Hertz]
     call_s: float = Field(1.0, ge=0.01, le=30)
     network: dict[str, Any] = Field(default_factory=dict)
 

@@ -28,6 +28,7 @@ from spyhop_training.sections import (
 SHIPPED = Path(__file__).parent / "recipes"
 MAX_EXTENDS = 8
 MAX_BANK_BYTES = 8e9
+MAX_CHAIN_WEIGHTS = 50_000_000
 FEWEST_PLANE_BANDS = 19
 
 
@@ -51,7 +52,7 @@ class Recipe(Settings):
     augment: Augment = Augment()
     fit: Fit = Fit()
     baseline: Literal["template", "teager"] = "template"
-    seed: int = Field(default=0, ge=0)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     search: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
 
     @property
@@ -118,6 +119,14 @@ class Recipe(Settings):
             raise ValueError(f"front_end.group must be a multiple of the network's stride, {self.stride}")
         if any(layer.stride > (layer.kernel - 1) * layer.dilation + 1 for layer in self.network.layers):
             raise ValueError("a layer's stride must not exceed its kernel")
+        widths = [self.front_end.bands, *(layer.width for layer in self.network.layers)]
+        layers = zip(widths, self.network.layers, strict=False)
+        if sum(inputs * layer.width * layer.kernel for inputs, layer in layers) > MAX_CHAIN_WEIGHTS:
+            raise ValueError(
+                f"network.layers would hold over {MAX_CHAIN_WEIGHTS:,} weights: make them narrower"
+            )
+        if self.clip_s < self.call_s:
+            raise ValueError("clip_s must hold a whole call, of call_s")
         if 8 * self.material.pieces * self.frames * self.front_end.bands > MAX_BANK_BYTES:
             raise ValueError("the material would take over 8 GB: use fewer pieces, or a shorter clip_s")
         return self
@@ -137,6 +146,10 @@ def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def _located(name: str, beside: Path) -> Path:
     shipped = {path.stem: path for path in SHIPPED.glob("*.toml")}
+    if name not in shipped and not (beside / name).exists():
+        raise SpyhopError(
+            f"{beside / name}: no such recipe; the shipped ones are {', '.join(sorted(shipped))}"
+        )
     return shipped.get(name, beside / name)
 
 
@@ -149,7 +162,7 @@ def _read(path: Path, depth: int = 0) -> dict[str, Any]:
         """An unset variable stays in the path, and is reported if the data is ever read."""
         if not isinstance(said, str):
             return said
-        return (path.parent / Path(os.path.expandvars(said)).expanduser()).absolute()
+        return (path.parent / os.path.expanduser(os.path.expandvars(said))).absolute()  # noqa: PTH111
 
     for source in values["data"] if isinstance(values.get("data"), list) else ():
         if isinstance(source, dict):

@@ -1,6 +1,7 @@
 """Keeps what a model is judged on apart from what it learns from."""
 
 import hashlib
+import sys
 from dataclasses import replace
 
 from spyhop.errors import SpyhopError
@@ -62,13 +63,22 @@ def split(items: list[Labelled], holdout: Holdout) -> dict[str, list[Labelled]]:
 
 
 def load_data(recipe: Recipe) -> dict[str, list[Labelled]]:
-    """Leaves out recordings whose rate cannot carry the middle of the species' band."""
+    """Leaves out recordings whose rate cannot carry the middle of the species' band, or a classifier's whole one."""
     middle_hz = (recipe.band_hz[0] * recipe.band_hz[1]) ** 0.5
+    least_hz = recipe.lowest_rate_hz if recipe.types else int(2 * middle_hz) + 1
     several = bool(recipe.classes or recipe.types)
     items = [i for source in recipe.data for i in read_source(source, recipe.species, every_name=several)]
     if names := [name for own in recipe.class_names for name in own]:
         items = [item.only(names) for item in items]
-    return split([item for item in items if item.recording.rate_hz > 2 * middle_hz], recipe.holdout)
+    if slow := [item.recording for item in items if item.recording.rate_hz < least_hz]:
+        said = (
+            f"{len(slow):,} of {len(items):,} recordings, such as {slow[0].path}, have a rate under the "
+            f"{least_hz:,} Hz that {recipe.species} needs"
+        )
+        if len(slow) == len(items):
+            raise SpyhopError(f"{said}; check band_hz")
+        print(f"{said}, and are left out", file=sys.stderr)
+    return split([item for item in items if item.recording.rate_hz >= least_hz], recipe.holdout)
 
 
 def of_class(data: dict[str, list[Labelled]], recipe: Recipe, index: int) -> dict[str, list[Labelled]]:

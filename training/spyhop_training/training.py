@@ -1,5 +1,6 @@
 """From a recipe to a model file and its card."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,17 +26,14 @@ from spyhop_training.splits import load_data, of_class
 CONFUSION_TRIALS = 20
 
 
-def train(recipe: Recipe, folder: Path) -> Path:
-    """Writes NAME.onnx and NAME.md in `folder`. Run again, it resumes from what `folder/cache` holds."""
-    return train_all(recipe, folder)[0]
-
-
 def train_all(recipe: Recipe, folder: Path) -> list[Path]:
-    """As `train`; a recipe with classes makes NAME-CLASS.onnx for each."""
+    """Writes NAME.onnx and NAME.md in `folder`, or a pair for each class. Run again, it resumes from `folder/cache`."""
     data = load_data(recipe)
     start = load_model(recipe.start_from) if recipe.start_from else None
     if start:
-        _refuse_seen(start, data)
+        _check_tuning(start, recipe, data, folder)
+    if not data["train"] and not any(recipe.material.calls.values()):
+        raise SpyhopError(f"{recipe.name}: has no training audio; add a [[data]] source, or hold less out")
     for index, each in enumerate(recipe.detectors if recipe.classes else ()):
         if not any(each.material.calls.values()) and not any(
             i.present for i in of_class(data, recipe, index)["train"]
@@ -44,6 +42,7 @@ def train_all(recipe: Recipe, folder: Path) -> list[Path]:
             raise SpyhopError(
                 f"classes.{each.species}: no training audio is labelled {names}; check its names"
             )
+    print(_described(data["train"], recipe), file=sys.stderr)
     cache = folder / "cache"
     cache.mkdir(parents=True, exist_ok=True)
     run = Run(recipe, prepared(recipe, data["train"], cache), cache)
@@ -56,11 +55,20 @@ def train_all(recipe: Recipe, folder: Path) -> list[Path]:
 
 
 def show_steps(steps: Iterable[tuple[int, float]], recipe: Recipe) -> None:
-    with progress("Training", recipe.fit.steps) as advance:
-        shown = 0
-        for done, _ in steps:
-            advance(done - shown)
-            shown = done
+    try:
+        with progress("Training", recipe.fit.steps) as advance:
+            shown = 0
+            for done, loss in steps:
+                if not np.isfinite(loss):
+                    raise SpyhopError(
+                        f"{recipe.name}: training diverged by step {done}; lower fit.learning_rate"
+                    )
+                advance(done - shown)
+                shown = done
+    except (MemoryError, RuntimeError) as error:  # torch has no error of its own for a CPU's memory
+        if "allocate" not in str(error):
+            raise
+        raise SpyhopError(f"{recipe.name}: out of memory; lower fit.batch or clip_s") from error
 
 
 def _write(
@@ -95,7 +103,27 @@ def _write(
     return path
 
 
-def _refuse_seen(start: Model, data: dict[str, list[Labelled]]) -> None:
+def _described(items: list[Labelled], recipe: Recipe) -> str:
+    """Shows a user whose labels were not read as meant, before the wait."""
+    rows = sources(items)
+    with_s, without_s = (sum(int(row[column]) for row in rows) for column in (1, 2))
+    return (
+        f"Training on {len(items):,} recording{'s' * (len(items) != 1)}: "
+        f"{with_s:,} s with {recipe.species}, and {without_s:,} s without"
+    )
+
+
+def _check_tuning(start: Model, recipe: Recipe, data: dict[str, list[Labelled]], folder: Path) -> None:
+    if (path := folder / f"{recipe.name}.onnx").resolve() == Path(str(recipe.start_from)).resolve():
+        raise SpyhopError(
+            f"{path}: the result would replace the model to start from; give the recipe another name"
+        )
+    if recipe.front_end != start.front_end:
+        raise SpyhopError("start_from: a fine-tuned model keeps its front end and network; leave those out")
+    if not data["train"]:
+        raise SpyhopError(
+            'start_from: there is no audio to train on; add a source, as in data = [{ folders = "clips" }]'
+        )
     seen = {source[0] for source in start.card["sources"]} - {item.site for item in data["train"]}
     if leaked := seen & {item.site for side in ("validation", "test") for item in data[side]}:
         raise SpyhopError(

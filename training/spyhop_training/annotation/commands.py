@@ -9,7 +9,7 @@ from cyclopts.validators import Number
 
 from spyhop.errors import SpyhopError
 from spyhop_training.annotation.find_commands import find
-from spyhop_training.commands import _need
+from spyhop_training.extra import need
 
 if TYPE_CHECKING:
     from spyhop_training.annotation.project import Project
@@ -59,7 +59,7 @@ def group(
     seed
         Of the map and the auto-encoder.
     """
-    _need("umap")
+    need("umap")
     from spyhop_training.annotation import grouping
 
     opened = _open(project)
@@ -94,7 +94,7 @@ def page(
     browser
         Open the page at once.
     """
-    _need("plotly")
+    need("plotly")
     import threading
     import webbrowser
     from contextlib import suppress
@@ -154,7 +154,8 @@ def thumbnails(
 def _hand_out(
     project: "Project", numbers: list[int], folder: Path, labels: list[str], count: int, sounds: bool
 ) -> None:
-    from spyhop_training.annotation.thumbnails import UNSORTED, write_thumbnails
+    from spyhop_training.annotation.project import UNSORTED
+    from spyhop_training.annotation.thumbnails import write_thumbnails
 
     written = write_thumbnails(project, numbers, folder, labels, count=count, sounds=sounds)
     print(
@@ -197,7 +198,7 @@ def learn(project: Path, /, *, label: str, count: Count = 20, thumbnails: Path |
     thumbnails
         A new folder for pictures of the offers. Otherwise they wait on the page.
     """
-    _need("sklearn")
+    need("sklearn")
     from spyhop_training.annotation import learning
 
     opened = _open(project)

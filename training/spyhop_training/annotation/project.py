@@ -22,7 +22,7 @@ from spyhop_training.annotation.spectra import BANDS, Scope
 
 FILE = "annotation.sqlite"
 MAX_CANDIDATES = 100_000
-UNSURE = "unsure"
+UNSURE, UNSORTED = "unsure", "unsorted"
 LABEL = re.compile(r"\w([\w .+()-]{0,38}[\w+)])?")  # it must do as a folder's name on any system
 SCHEMA = Path(__file__).with_name("schema.sql")
 
@@ -127,17 +127,23 @@ class Project:
                 source.time_format,
             )
             db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?)", (number, *row))
-            for at, (each, patch) in enumerate(found, first):
-                box = each.start_s, each.end_s, each.low_hz, each.high_hz, json.dumps(each.measures)
-                db.execute("INSERT INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?)", (at, *box, number))
-                db.execute("INSERT INTO patches VALUES (?, ?)", (at, patch.tobytes()))
+            boxes = (
+                (at, each.start_s, each.end_s, each.low_hz, each.high_hz, json.dumps(each.measures), number)
+                for at, (each, _) in enumerate(found, first)
+            )
+            db.executemany("INSERT INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?)", boxes)
+            levels = (patch.tobytes() for _, patch in found)
+            db.executemany("INSERT INTO patches VALUES (?, ?)", enumerate(levels, first))
 
     def candidates(self, first: int = 0, count: int = MAX_CANDIDATES) -> list[Candidate]:
         rows = self.rows("SELECT * FROM candidates WHERE number >= ? ORDER BY number LIMIT ?", first, count)
         return [Candidate(row[1], row[2], row[3], row[4], json.loads(row[5]), row[6]) for row in rows]
 
     def patches(self) -> Patches:
-        levels = b"".join(row[0] for row in self.rows("SELECT levels FROM patches ORDER BY number"))
+        levels = bytearray()
+        with self._open("BEGIN") as db:
+            for (patch,) in db.execute("SELECT levels FROM patches ORDER BY number"):
+                levels += patch
         return np.frombuffer(levels, np.uint8).reshape(-1, BANDS, STEPS)
 
     def replace(self, table: str, rows: Iterable[Sequence[object]]) -> None:
@@ -190,4 +196,6 @@ def clean_label(name: str) -> str:
             f"{name[:60]!r} cannot be a label: use up to 40 letters, digits, spaces and . + - _ ( ), "
             "and start and end with a letter or digit"
         )
+    if clean.casefold() == UNSORTED:
+        raise SpyhopError(f"{clean!r} cannot be a label: it is the folder of thumbnails that have none")
     return clean

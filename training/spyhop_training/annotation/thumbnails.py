@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,9 @@ from spyhop.errors import SpyhopError
 from spyhop.progress import progress
 from spyhop.recordings.finding import SYSTEM_FOLDERS
 from spyhop_training.annotation.media import audible_speed, picture, sound
-from spyhop_training.annotation.project import UNSURE, Project, Source, clean_label
+from spyhop_training.annotation.project import UNSORTED, UNSURE, Project, clean_label
 
-UNSORTED, SOUNDS = "unsorted", "sounds"
+SOUNDS = "sounds"
 NAME = re.compile(r"\d+_([0-9a-f]{6})_(\d{1,9})(?!\d)", re.IGNORECASE)  # place, project and candidate
 SIZE = (256, 192)
 
@@ -34,14 +33,18 @@ def write_thumbnails(
     names = {
         name.casefold(): name for name in (*map(clean_label, labels), *project.labels().values(), UNSURE)
     }
+    chosen = np.random.default_rng().permutation(numbers)[:count].tolist()
+    sources, candidates = project.sources(), project.candidates()
+    # A recording that is gone must leave no half-filled folder, which a second try would refuse.
+    recordings = {
+        index: sources[index].open() for index in {candidates[number].recording for number in chosen}
+    }
     fresh_folder(folder)
     for name in {*names.values(), UNSORTED, *[SOUNDS] * sounds}:
         (folder / name).mkdir(exist_ok=True)
-    chosen = np.random.default_rng().permutation(numbers)[:count].tolist()
-    sources, candidates, opened = project.sources(), project.candidates(), lru_cache(64)(Source.open)
     with progress("Drawing", len(chosen)) as advance:
         for place, number in enumerate(chosen, 1):
-            shown = opened(sources[candidates[number].recording]), candidates[number], project.scope
+            shown = recordings[candidates[number].recording], candidates[number], project.scope
             stem = f"{place:0{len(str(len(chosen)))}}_{project.key}_{number}"
             (folder / UNSORTED / f"{stem}.png").write_bytes(picture(*shown, *SIZE))
             if sounds:
