@@ -1,20 +1,17 @@
-import os
-import subprocess
-
 import numpy as np
 import pytest
 import soundfile
+from scipy import ndimage
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from spyhop.errors import SpyhopError
-from spyhop_training.annotation import finding
+from spyhop_training.annotation import finding, grouping
 from spyhop_training.annotation.calls import standing_out
-from spyhop_training.annotation.grouping import clusters_of, features_of
-from spyhop_training.annotation.patches import quantiles
+from spyhop_training.annotation.grouping import clusters_of, features_of, sample_of
+from spyhop_training.annotation.patches import ANGLES, KERNEL, ZONES, _lines, contours, decibels, quantiles
 from spyhop_training.annotation.project import Project
 from tests.sea import sea
-from tests.shore.servers import SPYHOP
 from tests.training.annotating import RATE_HZ, SCOPE, annotate, found, write_calls, write_clicks
 
 
@@ -105,6 +102,15 @@ def test_finding_again_adds_only_new_recordings_and_follows_moved_ones(tmp_path)
         annotate("find", "calls", tmp_path / "disk", "--project", project.folder, "--band", "50-200")
 
 
+def test_a_recording_that_has_changed_does_not_keep_new_ones_out(tmp_path):
+    project, _ = found(tmp_path, ["up"] * 5, name="a.wav")
+    for name in ("a.wav", "b.wav"):
+        write_calls(tmp_path / "audio" / name, ["up"] * 6)
+    with pytest.raises(SystemExit, match="1 of the recordings"):
+        annotate("find", "calls", tmp_path / "audio", "--project", project.folder, *SCOPE)
+    assert [source.path.name for source in project.sources()] == ["a.wav", "b.wav"]
+
+
 def test_a_bad_recording_is_named_and_the_rest_are_searched(tmp_path, capsys):
     write_calls(tmp_path / "good.wav", ["up"] * 5)
     (tmp_path / "bad.wav").write_text("not audio")
@@ -129,6 +135,21 @@ def test_quantiles_do_not_depend_on_when_a_sound_falls():
     assert (quantiles(np.roll(patches, 9, axis=2))[0] == first).all() and (first != second).any()
 
 
+def test_contours_are_the_strongest_responses_of_a_plain_correlation():
+    patches = np.random.default_rng(0).integers(0, 255, (3, 64, 32), np.uint8)
+    image = decibels(patches[2]).reshape(32, 2, 32).mean(axis=1)
+    ridges = [ndimage.correlate(image, line.reshape(KERNEL, -1), mode="mirror")[::2] for line in _lines().T]
+    strongest = np.reshape(ridges, (ANGLES * ZONES, -1)).max(axis=1)
+    assert contours(patches)[2, : len(strongest)] == pytest.approx(np.log1p(strongest), abs=1e-4)
+
+
+def test_the_sample_that_is_mapped_keeps_a_rare_sound():
+    features = np.random.default_rng(0).normal(size=(20_000, 8))
+    features[:30] += 12
+    sample = sample_of(features, 2000, 0)
+    assert len(set(sample)) == 2000 and np.sum(sample < 30) >= 25
+
+
 def test_the_autoencoder_tells_rising_calls_from_falling_ones(tmp_path):
     project, kinds = found(tmp_path, ["up", "down"] * 15)
     calls = [number for number, kind in enumerate(kinds) if kind]
@@ -145,12 +166,12 @@ def test_clusters_are_numbered_by_size_and_strays_have_none():
     assert clusters_of(places, 0.5, 10).tolist() == [2] * 12 + [1] * 30 + [0] * 2
 
 
-def test_grouping_keeps_call_types_in_separate_clusters(tmp_path):
-    project, kinds = found(tmp_path, ["up", "flat"] * 18)
-    uncompiled = os.environ | {"NUMBA_DISABLE_JIT": "1"}  # compiling UMAP takes over a minute
-    subprocess.run(
-        [*SPYHOP, "annotate", "group", project.folder, "--radius", "1.5"], env=uncompiled, check=True
-    )
+def test_grouping_keeps_call_types_in_separate_clusters_even_beyond_those_that_are_mapped(
+    tmp_path, monkeypatch
+):
+    project, kinds = found(tmp_path, ["up", "flat"] * 32)
+    monkeypatch.setattr(grouping, "MAPPED", len(project) - 12)
+    annotate("group", project.folder, "--radius", "1.5", "--smallest", "4")
     clusters = [row[0] for row in project.rows("SELECT cluster FROM places ORDER BY number")]
     up, flat = ({clusters[at] for at, kind in enumerate(kinds) if kind == name} for name in ("up", "flat"))
-    assert not up & flat and 0 not in up | flat and len(up | flat) <= 3
+    assert not up & flat and 0 not in up | flat and len(up | flat) <= 5

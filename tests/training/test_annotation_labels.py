@@ -60,7 +60,7 @@ def test_one_label_has_one_spelling(calls):
     assert calls.labels() == {0: "Mégaptère A", 1: "Mégaptère A", 2: "unsure"}
 
 
-@pytest.mark.parametrize("name", ["", "..", "a/b", "=1+1", "x" * 41])
+@pytest.mark.parametrize("name", ["", "..", "a/b", "=1+1", "x" * 41, "Unsorted"])
 def test_a_name_that_cannot_be_a_folder_is_refused(calls, name):
     with pytest.raises(SpyhopError, match="cannot be a label"):
         calls.label({0: "fine", 1: name}, "page")
@@ -100,6 +100,15 @@ def test_a_folder_in_use_is_never_written_over(calls, tmp_path):
     for command in ("thumbnails", "export"):
         with pytest.raises(SpyhopError, match="is not empty"):
             annotate(command, calls.folder, tmp_path / "audio")
+
+
+def test_a_recording_that_is_gone_leaves_no_folder_to_block_the_next_try(calls, tmp_path):
+    calls.label({0: "upcall"}, "page")
+    (tmp_path / "audio").rename(tmp_path / "disk")
+    for command in ("thumbnails", "export"):
+        with pytest.raises(SpyhopError, match="is gone"):
+            annotate(command, calls.folder, tmp_path / "new")
+        assert not (tmp_path / "new").exists()
 
 
 def test_the_export_reads_back_as_labels_and_as_training_data(calls, tmp_path):

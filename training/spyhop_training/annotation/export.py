@@ -1,6 +1,6 @@
 """Labels as tables for people and Raven, and as folders of clips for `spyhop train`."""
 
-from itertools import accumulate, groupby
+from itertools import accumulate
 from pathlib import Path
 
 import soundfile
@@ -19,6 +19,10 @@ def export(project: Project, output: Path, *, clips: bool) -> None:
         raise SpyhopError(
             f"{project.folder}: has no labels yet; `spyhop annotate page` opens it for labelling"
         )
+    used = {candidates[number].recording for number in names if clips}
+    recordings = {
+        index: sources[index].open() for index in used
+    }  # one that is gone must leave no half export
     fresh_folder(output)
     boxes = [
         (
@@ -48,17 +52,13 @@ def export(project: Project, output: Path, *, clips: bool) -> None:
     if not clips:
         return
     with progress("Cutting clips", len(numbers)) as advance:
-        for index, some in groupby(numbers, lambda number: candidates[number].recording):
-            recording = sources[index].open()
-            for number in some:
-                each = candidates[number]
-                start_s, end_s = project.scope.window(each.start_s, each.end_s, recording.seconds)
-                when = f"_{time:%Y%m%dT%H%M%SZ}" if (time := recording.time_at(start_s)) else ""
-                path = (
-                    output / "clips" / names[number] / recording.path.parent.name / f"clip{number}{when}.wav"
-                )
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("wb") as file:
-                    samples = recording.read(start_s, end_s - start_s)
-                    soundfile.write(file, samples, recording.rate_hz, "FLOAT", format="WAV")
-                advance(1)
+        for number in numbers:
+            each, recording = candidates[number], recordings[candidates[number].recording]
+            start_s, end_s = project.scope.window(each.start_s, each.end_s, recording.seconds)
+            when = f"_{time:%Y%m%dT%H%M%SZ}" if (time := recording.time_at(start_s)) else ""
+            path = output / "clips" / names[number] / recording.path.parent.name / f"clip{number}{when}.wav"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                samples = recording.read(start_s, end_s - start_s)
+                soundfile.write(file, samples, recording.rate_hz, "FLOAT", format="WAV")
+            advance(1)

@@ -19,6 +19,9 @@ find = App(
     name="find", help="Gather candidates into a project. Run it again to resume, or to add recordings."
 )
 CLICK_BAND = "5000-24000"
+Audio = Annotated[Path, Parameter(help="Audio files, or folders of them.")]
+Band = Annotated[str, Parameter(help="In hertz, as in 50-250.")]
+Call = Annotated[float, Parameter(help="A typical call's length in seconds.")]
 Window = Annotated[float, Parameter(validator=Number(gte=0.1, lte=60))]
 
 
@@ -60,9 +63,9 @@ def _run(
 
 @find.command
 def calls(
-    *paths: Path,
-    band: str,
-    call: float = 1.0,
+    *paths: Audio,
+    band: Band,
+    call: Call = 1.0,
     deviations: Annotated[float, Parameter(validator=Number(gt=0, lte=10))] = 2.0,
     options: Options,
 ) -> None:
@@ -70,12 +73,6 @@ def calls(
 
     Parameters
     ----------
-    paths
-        Audio files, or folders of them.
-    band
-        In hertz, as in 50-250.
-    call
-        A typical call's length in seconds.
     deviations
         How far a sound must rise above its band's median, in standard deviations. Lower finds more.
     """
@@ -86,33 +83,19 @@ def calls(
 
 
 @find.command
-def windows(*paths: Path, band: str, call: float = 1.0, options: Options) -> None:
-    """Every window of two call lengths, so that nothing is missed.
-
-    Parameters
-    ----------
-    paths
-        Audio files, or folders of them.
-    band
-        In hertz, as in 50-250.
-    call
-        A typical call's length in seconds.
-    """
+def windows(*paths: Audio, band: Band, call: Call = 1.0, options: Options) -> None:
+    """Every window of two call lengths, so that nothing is missed."""
     from spyhop_training.annotation.calls import windows
 
     _run(paths, options, "windows", windows, _band(band), call)
 
 
 @find.command
-def trains(*paths: Path, band: str = CLICK_BAND, window: Window = 10.0, options: Options) -> None:
+def trains(*paths: Audio, band: Band = CLICK_BAND, window: Window = 10.0, options: Options) -> None:
     """Trains of like impulses, each with its interval and centroid.
 
     Parameters
     ----------
-    paths
-        Audio files, or folders of them.
-    band
-        In hertz.
     window
         Seconds in which a train is sought.
     """
@@ -123,10 +106,10 @@ def trains(*paths: Path, band: str = CLICK_BAND, window: Window = 10.0, options:
 
 @find.command
 def tracks(
-    *paths: Path,
+    *paths: Audio,
     spacing: Annotated[float, Parameter(validator=Number(gt=0, lte=30))],
     channels: str = "1,2",
-    band: str = CLICK_BAND,
+    band: Band = CLICK_BAND,
     window: Window = 10.0,
     options: Options,
 ) -> None:
@@ -134,14 +117,10 @@ def tracks(
 
     Parameters
     ----------
-    paths
-        Audio files, or folders of them.
     spacing
         Metres between the two hydrophones.
     channels
         The two, counted from 1.
-    band
-        In hertz.
     window
         Seconds that are shown round a click.
     """
@@ -167,7 +146,7 @@ def _click_band(text: str) -> tuple[float, float]:
 
 @find.command
 def detections(
-    *paths: Path,
+    *paths: Audio,
     model: str,
     threshold: Annotated[float, Parameter(validator=Number(gt=0, lt=1))] = 0.2,
     options: Options,
@@ -176,8 +155,6 @@ def detections(
 
     Parameters
     ----------
-    paths
-        Audio files, or folders of them.
     model
         A shipped model, such as fin, or a model file.
     threshold

@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from spyhop.errors import SpyhopError
 from spyhop.progress import progress
 from spyhop.recordings import Recording, check_time_options, find_recordings, in_order, open_recording
@@ -57,7 +55,7 @@ def find(
     ):
         raise SpyhopError(f"these recordings make {count:,} windows, and {TOO_MANY}")
     project = Project.start(folder, method, scope)
-    recordings = _unsearched(project, in_order(recordings))
+    recordings = _unsearched(project, in_order(recordings), fail)
     for note, path in {note: each.path for each in reversed(recordings) for note in each.notes}.items():
         print(f"{path}: {note}", file=sys.stderr)
     with progress("Searching", sum(each.seconds for each in recordings)) as advance:
@@ -80,12 +78,14 @@ def _opened(path: Path, scope: Scope, timezone: str | None, time_format: str | N
     if recording.rate_hz <= 2 * (scope.low_hz * scope.high_hz) ** 0.5:
         raise SpyhopError(
             f"{path}: a rate of {recording.rate_hz:,} Hz carries too little of {scope.low_hz:g}-{scope.high_hz:g} Hz; "
-            "lower --band"
+            "search a lower band"
         )
     return recording
 
 
-def _unsearched(project: Project, recordings: list[Recording]) -> list[Recording]:
+def _unsearched(
+    project: Project, recordings: list[Recording], fail: Callable[[SpyhopError], None]
+) -> list[Recording]:
     """One with the name and length of a recording that is gone has moved, and keeps its labels."""
     sources = project.sources()
     known, gone, new = {source.path: source for source in sources}, defaultdict(list), []
@@ -95,7 +95,10 @@ def _unsearched(project: Project, recordings: list[Recording]) -> list[Recording
     found = defaultdict(list)
     for recording in recordings:
         if (path := recording.path.resolve()) in known:
-            known[path].open()
+            try:
+                known[path].open()
+            except SpyhopError as error:
+                fail(error)
         elif (path.name, recording.samples) in gone:
             found[path.name, recording.samples].append(path)
         else:
@@ -128,7 +131,7 @@ def _described(piece: Piece, candidate: Candidate) -> tuple[Candidate, Patches]:
     band = int(peaks_db.argmax())
     measures = {
         "level_db": peaks_db[band],
-        "peak_hz": np.mean(excerpt.at.front_end.edges_hz[band : band + 2]),
+        "peak_hz": sum(excerpt.at.front_end.edges_hz[band : band + 2]) / 2,
     }
     rounded = {name: float(f"{value:.5g}") for name, value in (measures | candidate.measures).items()}
     high_hz = min(candidate.high_hz, piece.recording.rate_hz / 2)

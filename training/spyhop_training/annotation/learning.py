@@ -67,7 +67,8 @@ def offer(
     free = np.ones(len(pool.features), bool)
     free[list(answers)] = False
     seen = pool.features[list(answers)[:: len(answers) // COMPARED + 1]] if answers else pool.features[:1] * 0
-    unlike = pairwise_distances_argmin_min(pool.features, seen)[1]
+    unlike = pairwise_distances_argmin_min(pool.features, seen)[1] ** 2
+    squares = np.einsum("ij,ij->i", pool.features, pool.features)
     queues: dict[str, Iterator[int]] = {}
     if logits is not None:
         # A model that learns only from its own finds narrows. Whales call in bouts, so its misses are sought
@@ -84,12 +85,14 @@ def offer(
         if len(offers) == count or not free.any():
             break
         if reason == NEW:
-            chosen: int | None = int(np.where(free, unlike, -1).argmax())
+            chosen: int | None = int(np.where(free, unlike, -np.inf).argmax())
         else:
             chosen = next((int(number) for number in queues[reason] if free[number]), None)
         if chosen is not None:
             offers[chosen], free[chosen] = reason, False
-            unlike = np.minimum(unlike, np.linalg.norm(pool.features - pool.features[chosen], axis=1))
+            unlike = np.minimum(
+                unlike, squares + squares[chosen] - 2 * (pool.features @ pool.features[chosen])
+            )
     return offers
 
 

@@ -32,10 +32,12 @@ def decibels(patches: Patches) -> Floats:
 
 def quantiles(patches: Patches, bands: int = BANDS // 2) -> Floats:
     """Each band's levels, sorted, so that it does not matter when in the window a sound falls (4.4.1)."""
-    ranked = np.sort(patches, axis=2)[:, :, [-1 - rank for rank in RANKS]]
-    return (
-        decibels(ranked).reshape(len(patches), bands, -1, len(RANKS)).mean(axis=2).reshape(len(patches), -1)
-    )
+    found = []
+    for first in range(0, len(patches), BATCH):
+        some = patches[first : first + BATCH].astype(np.int32)  # which numpy sorts far faster than bytes
+        ranked = np.sort(some, axis=2)[:, :, [-1 - rank for rank in RANKS]].astype(np.uint8)
+        found.append(decibels(ranked).reshape(len(some), bands, -1, len(RANKS)).mean(axis=2))
+    return np.concatenate(found).reshape(len(patches), -1)
 
 
 @cache
@@ -49,16 +51,25 @@ def _lines() -> Floats:
     return (ridge / ridge.sum(axis=0) - disc / disc.sum()).astype(np.float32)
 
 
+@cache
+def _slid_lines() -> Floats:
+    """(STEPS × ANGLES, KERNEL × STEPS): the lines at each step of a strip of bands, mirrored at its ends."""
+    mirrored = np.pad(np.eye(STEPS, dtype=np.float32), ((0, 0), (KERNEL // 2, KERNEL // 2)), "reflect")
+    lines = _lines().reshape(KERNEL, KERNEL, ANGLES)
+    slid = np.einsum("stk,bka->tabs", sliding_window_view(mirrored, KERNEL, axis=1), lines)
+    return slid.reshape(STEPS * ANGLES, -1)
+
+
 def contours(patches: Patches) -> Floats:
     """The strongest ridge of each slope in each zone of frequency, whenever it falls, and the quantiles."""
     found = []
     for first in range(0, len(patches), BATCH):
         some = patches[first : first + BATCH]
-        images = decibels(some).reshape(len(some), BANDS // 2, 2, STEPS).mean(axis=2)
-        padded = np.pad(images, ((0, 0), *[(KERNEL // 2, KERNEL // 2)] * 2), "reflect")
-        views = sliding_window_view(padded, (KERNEL, KERNEL), axis=(1, 2))[:, ::2]
-        ridges = (
-            (_lines().T @ views.reshape(-1, KERNEL**2).T).reshape(ANGLES, len(some), ZONES, -1).max(axis=3)
-        )
-        found.append(np.hstack([*np.maximum(ridges, 0), quantiles(some, ZONES)]))
+        above_db = decibels(some)
+        images = (above_db[:, ::2] + above_db[:, 1::2]) / 2
+        padded = np.pad(images, ((0, 0), (KERNEL // 2, KERNEL // 2), (0, 0)), "reflect")
+        strips = sliding_window_view(padded.reshape(len(some), -1), KERNEL * STEPS, axis=1)[:, :: 2 * STEPS]
+        ridges = (_slid_lines() @ strips.reshape(-1, KERNEL * STEPS).T).reshape(STEPS, -1).max(axis=0)
+        zones = ridges.reshape(ANGLES, len(some), ZONES, -1).max(axis=3)
+        found.append(np.hstack([*np.maximum(zones, 0), quantiles(some, ZONES)]))
     return np.log1p(np.concatenate(found))

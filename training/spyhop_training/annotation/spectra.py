@@ -93,6 +93,8 @@ class Excerpt:
     def frames(self, start_s: float, end_s: float) -> Floats:
         """That span of `above_db`, which is taken as 0 dB beyond the excerpt."""
         first, last = (round((s - self.start_s) / self.at.hop_s) for s in (start_s, end_s))
+        if 0 <= first < last <= len(self.above_db):
+            return self.above_db[first:last]
         wanted = np.arange(first, max(last, first + 1))
         held = wanted.clip(0, len(self.above_db) - 1)
         return self.above_db[held] * (held == wanted)[:, None]
