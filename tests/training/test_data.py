@@ -145,6 +145,7 @@ def test_a_copy_under_another_name_and_site_is_refused(tmp_path):
         ('extends = "fin"\n[front_end]\ngruop = 3', "front_end.gruop"),
         ('extends = "fin"\nmaterial.others.narwhal = 3', "no sound named narwhal"),
         ('extends = "bad.toml"', "in a circle"),
+        ('species = "right whale"', "species: .*write one word"),
         ('extends = "finn"', "no such recipe; the shipped ones are antarctic"),
         ('species = "x"\nband_hz = [1, 1e308]', "band_hz.1"),
         ('extends = "fin"\nclip_s = 0.5', "must hold a whole call"),

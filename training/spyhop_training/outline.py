@@ -1,15 +1,23 @@
 """The least that a recipe says, and the front end, network and rule that follow from it."""
 
+import re
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from spyhop.settings import Settings
 
+
+def _one_word(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,31}", name):
+        raise ValueError("write one word of up to 32 plain letters, digits, - and _, such as right-whale")
+    return name
+
+
 Positive = Annotated[float, Field(gt=0)]
 Hertz = Annotated[float, Field(ge=0.1, le=1_000_000)]
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,31}$")]
+Name = Annotated[str, AfterValidator(_one_word)]
 STRIDES = {"sparrow": 9, "resnet18": 32, "resnet50": 32}  # frames for each score
 
 
