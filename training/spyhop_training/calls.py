@@ -12,7 +12,7 @@ from spyhop.errors import SpyhopError
 from spyhop.frontend import BACKGROUND, FrontEnd, Levels, levels_of
 from spyhop.labels import read_labels
 from spyhop.model import Model
-from spyhop.recordings import Recording, find_recordings, open_recording
+from spyhop.recordings import Recording, open_all
 from spyhop_training.bank import mono
 from spyhop_training.dataset import Labelled, Spans, own_labels
 
@@ -75,12 +75,8 @@ def classified(
     model: Model, paths: Sequence[Path], table: Path | None
 ) -> tuple[list[list[object]], list[SpyhopError]]:
     """A row of `COLUMNS` for each call. A bad file or call gives an error, and the rest go on."""
-    recordings, rows, errors = [], [], []
-    for path in find_recordings(paths):
-        try:
-            recordings.append(open_recording(path))
-        except SpyhopError as error:
-            errors.append(error)
+    recordings, errors = open_all(paths)
+    rows = []
     for call in _found(recordings, table) if recordings else ():
         try:
             rows.append(_row(model, call))

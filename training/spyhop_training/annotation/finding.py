@@ -8,7 +8,7 @@ from pathlib import Path
 
 from spyhop.errors import SpyhopError
 from spyhop.progress import progress
-from spyhop.recordings import Recording, check_time_options, find_recordings, in_order, open_recording
+from spyhop.recordings import Recording, check_time_options, in_order, open_all
 from spyhop_training.annotation.calls import Finder, windows
 from spyhop_training.annotation.patches import Patches, patch_of
 from spyhop_training.annotation.project import MAX_CANDIDATES, Candidate, Project, Source
@@ -41,12 +41,18 @@ def find(
         errors.append(error)
         print(f"spyhop: {error}", file=sys.stderr)
 
+    opened, unopened = open_all(paths, timezone=timezone, time_format=time_format)
+    for problem in unopened:
+        fail(problem)
     recordings = []
-    for path in find_recordings(paths):
-        try:
-            recordings.append(_opened(path, scope, timezone, time_format))
-        except SpyhopError as error:
-            fail(error)
+    for each in opened:
+        if each.rate_hz > 2 * (scope.low_hz * scope.high_hz) ** 0.5:
+            recordings.append(each)
+        else:
+            cause = (
+                f"a rate of {each.rate_hz:,} Hz carries too little of {scope.low_hz:g}-{scope.high_hz:g} Hz"
+            )
+            fail(SpyhopError(f"{each.path}: {cause}; search a lower band"))
     if not recordings:
         raise SpyhopError("none of the recordings could be used")
     if (
@@ -71,16 +77,6 @@ def find(
                     Source(each.path.resolve(), each.samples, each.rate_hz, timezone, time_format), found
                 )
     return project, len(errors)
-
-
-def _opened(path: Path, scope: Scope, timezone: str | None, time_format: str | None) -> Recording:
-    recording = open_recording(path, timezone=timezone, time_format=time_format)
-    if recording.rate_hz <= 2 * (scope.low_hz * scope.high_hz) ** 0.5:
-        raise SpyhopError(
-            f"{path}: a rate of {recording.rate_hz:,} Hz carries too little of {scope.low_hz:g}-{scope.high_hz:g} Hz; "
-            "search a lower band"
-        )
-    return recording
 
 
 def _unsearched(
