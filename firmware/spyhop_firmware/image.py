@@ -12,7 +12,7 @@ import numpy as np
 from spyhop import evidence, keeper
 from spyhop.errors import SpyhopError
 from spyhop.frontend import Framing, framing
-from spyhop.layers import from_onnx
+from spyhop.graphs import from_onnx
 from spyhop.model import Model
 from spyhop_firmware import tables, weights
 from spyhop_firmware.tables import words

@@ -4,22 +4,20 @@ import logging
 import multiprocessing
 import os
 import signal
-import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
+from spyhop.clusters import check_cluster, no_cluster
 from spyhop.errors import SpyhopError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 RETRIES = 3
-CONNECT_S = 10
 RESUME = "what is done is kept, and the same command resumes"
 
 _work: list[Callable] = []  # in a worker: handed over once, since it may be large
@@ -80,15 +78,11 @@ def on_ray(work: Callable[[T], R], tasks: Sequence[T], address: str) -> Iterator
     """Ray runs a task again when its worker or node is lost."""
     import ray
 
+    check_cluster(address)
     try:
-        if address != "auto":  # Ray itself would go on trying for minutes
-            url = urlsplit(address if "://" in address else f"//{address}")
-            if not url.port:
-                raise ValueError("give HOST:PORT or auto")
-            socket.create_connection((url.hostname, url.port), CONNECT_S).close()
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
-        raise SpyhopError(f"--ray {address}: no Ray cluster answers there ({error})") from error
+        raise no_cluster(address, error) from error
     try:
         shared = ray.put(work)
         remote: Any = ray.remote(num_cpus=1, max_retries=10)(_spyhop_task)

@@ -10,7 +10,8 @@ from onnx import helper
 
 from spyhop.encounters import Rule
 from spyhop.frontend import BACKGROUND, FrontEnd
-from spyhop.layers import Conv, Head, MaxPool, Table, reach, to_onnx
+from spyhop.graphs import to_onnx
+from spyhop.layers import Conv, Head, MaxPool, Table, reach
 from spyhop.model import FORMAT, parse_model
 from spyhop_firmware.image import RATE_HZ
 from spyhop_firmware.toolchain import CROSS

@@ -13,7 +13,8 @@ import soundfile
 import torch
 
 import spyhop
-from spyhop.layers import Conv, from_onnx, to_onnx
+from spyhop.graphs import from_onnx, to_onnx
+from spyhop.layers import Conv
 from spyhop_training import commands, fitting
 from spyhop_training.export import export
 from spyhop_training.recipe import load_recipe

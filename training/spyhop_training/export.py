@@ -8,7 +8,8 @@ from typing import Any
 from onnx import helper
 
 from spyhop.encounters import Rule
-from spyhop.layers import Heads, Layer, reach, to_onnx
+from spyhop.graphs import to_onnx
+from spyhop.layers import Heads, Layer, reach
 from spyhop.model import FORMAT, Model, parse_model
 from spyhop_training.recipe import Recipe
 

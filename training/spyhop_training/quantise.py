@@ -10,19 +10,8 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from spyhop.errors import SpyhopError
 from spyhop.frontend import BACKGROUND
-from spyhop.layers import (
-    MAX_WEIGHT,
-    Conv,
-    Flat,
-    Head,
-    Heads,
-    Layer,
-    MaxPool,
-    Plane,
-    Residual,
-    Table,
-    weighted_layers,
-)
+from spyhop.graphs import weighted_layers
+from spyhop.layers import MAX_WEIGHT, Conv, Flat, Head, Heads, Layer, MaxPool, Plane, Residual, Table
 from spyhop.model import Model
 from spyhop_training.network import BELS, Network
 from spyhop_training.stages import LEAK, Block, Stage

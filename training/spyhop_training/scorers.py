@@ -11,7 +11,7 @@ from spyhop.blocks import Floats
 from spyhop.encounters import Rule
 from spyhop.evidence import Scores
 from spyhop.frontend import BACKGROUND, framing, levels_of
-from spyhop.layers import from_onnx, multiplications_per_frame, weighted_layers
+from spyhop.graphs import weighted_layers
 from spyhop.model import Model
 from spyhop_simulator.sounds import SOUNDS, noise
 from spyhop_training.bank import mono
@@ -34,8 +34,7 @@ class Scorer:
 
 def of_model(name: str, model: Model) -> Scorer:
     weights = sum(np.count_nonzero(layer.weights) for layer in weighted_layers(model.content))
-    work = model.card.get("multiplications_per_frame") or multiplications_per_frame(from_onnx(model.content))
-    work /= model.front_end.hop_s
+    work = model.card["multiplications_per_frame"] / model.front_end.hop_s
     return Scorer(name, model.score_audio, model.rule, True, int(weights), work)
 
 

@@ -2,14 +2,12 @@
 
 import logging
 import os
-import socket
 import tempfile
 from collections.abc import Iterator
 from functools import reduce
 from itertools import product
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import numpy as np
 import ray
@@ -17,6 +15,7 @@ import torch
 from ray import tune
 from ray.tune.schedulers import ASHAScheduler
 
+from spyhop.clusters import check_cluster
 from spyhop.errors import SpyhopError
 from spyhop.model import Model
 from spyhop.tables import write_csv
@@ -31,7 +30,6 @@ from spyhop_training.splits import load_data
 
 ROUNDS = 4  # validations in each trial; ASHA halves the field after the first and the second
 MAX_TRIALS = 1000
-CONNECT_S = 10
 
 
 def _variants(name: str, recipe: Recipe) -> Iterator[tuple[tuple[Any, ...], Recipe]]:
@@ -69,17 +67,6 @@ def _trial(config: dict[str, int], trials: list[tuple[Recipe, Path]], validation
             tune.report({"auc": float(np.mean(aucs)), "round": stops[done], "steps": done, "loss": loss})
 
 
-def _check_cluster(address: str) -> None:
-    """Ray itself would go on trying for minutes, and only after the sounds were prepared."""
-    try:
-        url = urlsplit(address if "://" in address else f"//{address}")
-        if not url.port:
-            raise ValueError("give HOST:PORT or auto")
-        socket.create_connection((url.hostname, url.port), CONNECT_S).close()
-    except (OSError, ValueError) as error:
-        raise SpyhopError(f"--ray {address}: no Ray cluster answers there ({error})") from error
-
-
 def search(name: str, folder: Path, *, asha: bool, address: str | None) -> Path:
     """Writes search.csv, best first. On a cluster, `folder` and the audio must have the same paths on every node."""
     recipe = load_recipe(name)
@@ -91,8 +78,8 @@ def search(name: str, folder: Path, *, asha: bool, address: str | None) -> Path:
         raise SpyhopError(
             f'{name}: give a [search] table of 2 to {MAX_TRIALS} combinations, such as "fit.batch" = [16, 32]'
         )
-    if address and address != "auto":
-        _check_cluster(address)
+    if address:  # before the sounds are prepared
+        check_cluster(address)
     variants, data = list(_variants(name, recipe)), load_data(recipe)
     validation = data["validation"]
     if not any(
