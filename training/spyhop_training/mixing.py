@@ -139,6 +139,11 @@ class Mixer:
 
     def _recorded(self, rng: Generator, powers: Floats, marks: NDArray) -> Floats:
         augment, frames = self.recipe.augment, marks.shape[-1]
+        if augment.distortion and rng.random() < augment.distortion:
+            total, usual = powers.sum(axis=0), np.median(powers[:, ::8], axis=1)
+            spill_db = rng.uniform(-35, -10) + 8 * wander(rng, len(powers), 4)
+            shares = usual / (np.median(total) + 1e-30) * 10 ** (spill_db / 10)
+            powers += shares[:, None] * total * rng.standard_exponential(powers.shape, np.float32)
         if rng.random() < augment.low_pass:
             powers[self._edges_hz[:-1] > self._cut_hz(rng) * 0.98] = 0
         limiter, gain, dropout, short = rng.random(4) < augment.mishaps

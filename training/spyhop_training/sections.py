@@ -111,6 +111,7 @@ class Augment(Settings):
     other_speed: tuple[Positive, Positive] = (0.7, 1.4)
     response_db: float = Field(default=4, ge=0, le=30)  # spread of each layer's frequency response
     low_pass: Share = 0.0  # examples from a recorder with less bandwidth, down to lowest_rate_hz
+    distortion: Share = 0.0  # examples in which loud frames spill into every band, as on tape or in MP3
     mixup: Share = 0.25  # examples with one more sound of another kind laid over them
     chorus: float = Field(
         default=0, ge=0, le=0.8
