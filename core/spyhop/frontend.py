@@ -100,7 +100,8 @@ class Framing:
     def spectra(self, audio: Floats) -> Floats:
         """(groups, group, 2 × bins): real and imaginary parts in turn."""
         frames = self._frames(audio)
-        return product(frames.reshape(-1, self.frame), self.transform).reshape(*frames.shape[:2], -1)
+        parts = product(frames.reshape(-1, self.frame), self.transform)
+        return parts.reshape(*frames.shape[:2], parts.shape[1])
 
     def powers(self, audio: Floats) -> Floats:
         """(groups, group, bands)"""

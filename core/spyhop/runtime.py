@@ -31,6 +31,6 @@ def product(left: Floats, right: Floats) -> Floats:
     """`left @ right`, of two matrices.
 
     For many short rows this is quicker than BLAS, which first repacks them. And unlike BLAS it rounds a row alike
-    however many come with it, so a result does not depend on how a stream was cut.
+    however many come with it, from two rows and columns up. So scores do not depend on how a stream was cut.
     """
-    return _multiplier().run(["product"], {"left": np.ascontiguousarray(left), "right": right})[0]
+    return _multiplier().run(["product"], {"left": np.ascontiguousarray(left, np.float32), "right": right})[0]

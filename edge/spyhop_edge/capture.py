@@ -76,7 +76,9 @@ class Microphone:
         if time.monotonic() - self._looked_s > HUNG_S:
             raise SpyhopError("PortAudio has hung, and only a restart can free it")
         self._arrived.clear()
-        if not self._queue and not (self._arrived.wait(timeout_s) and self._queue):
+        if not self._queue:
+            self._arrived.wait(timeout_s)
+        if not self._queue:
             return None
         number, end_s, samples, overflowed = self._queue.popleft()
         overrun, self._taken = overflowed or number != self._taken, number + 1

@@ -144,8 +144,6 @@ def read_settings(path: Path) -> BuoySettings:
     """For a deployment, which asks more than a simulation does. Paths count from the file's own folder."""
 
     def found(name: Path | str) -> Path:
-        if "\0" in str(name):
-            raise SpyhopError(f"{path}: {str(name)!r} cannot name a file")
         try:
             return path.absolute().parent / Path(name).expanduser()
         except RuntimeError as error:

@@ -13,7 +13,7 @@ from spyhop_simulator.scenario import Scenario
 from spyhop_simulator.sea import Sea
 from spyhop_simulator.sea.bands import CLICKS, FULL_SCALE_DB, PULSES, decibels
 from spyhop_simulator.sea.motion import KNOT_M_S, ferry_at, on_chart
-from spyhop_simulator.sea.noises import FERRY_REACH_M
+from spyhop_simulator.sea.noises import ferry_span_s
 
 FIRST_MMSI = 227_999_000
 AIS_EVERY_S, AIS_REACH_M = 30, 60_000
@@ -64,9 +64,7 @@ class Voyage:
 def _check_crowding(scenario: Scenario) -> None:
     cards = (fault for fault in scenario.faults if fault.kind == "card")
     spans_s = [(span.start_s, span.end_s) for span in (*scenario.whales, *scenario.noises, *cards)]
-    for ferry in scenario.ferries:
-        closest_s, reach_s = 60 * ferry.closest_min, FERRY_REACH_M / (ferry.speed_kn * KNOT_M_S)
-        spans_s.append((max(0, closest_s - reach_s), closest_s + reach_s))
+    spans_s += [(max(0, start_s), end_s) for start_s, end_s in map(ferry_span_s, scenario.ferries)]
     for time_s in sorted({start_s for start_s, _ in spans_s}):
         if (count := sum(start_s <= time_s < end_s for start_s, end_s in spans_s)) > MOST_AT_ONCE:
             raise SpyhopError(

@@ -123,3 +123,8 @@ def test_a_bed_runs_on_without_a_seam_and_delays_by_fractions():
     now, later = np.concatenate([bed.second([0, 2.25]) for _ in range(5)], axis=1)
     np.testing.assert_allclose(now, np.sin(2 * np.pi * np.arange(2500) / 10), atol=1e-4)
     np.testing.assert_allclose(later, np.sin(2 * np.pi * (np.arange(2500) - 2.25) / 10), atol=0.01)
+
+
+@pytest.mark.parametrize("sound", ["blue_z", "blue_d", "fin_downsweep", "downsweeps", "fish"])
+def test_a_noise_outside_the_band_that_levels_it_does_not_saturate_the_hydrophones(sound):
+    assert np.abs(heard(20, noises=[Noise(sound=sound, level_db=100)])[1]).max() < 0.5

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from spyhop import SpyhopError, load_model
-from spyhop.frontend import framing
+from spyhop.frontend import LEVEL_DB, framing
 from spyhop_training import metrics
 from spyhop_training.bank import CALL, UNSURE, Bank, amplitudes_of, build_bank
 from spyhop_training.dataset import read_source
@@ -185,6 +185,19 @@ def test_mixing_bands_of_one_bin_equals_mixing_the_audio():
     assert mixed[single] == pytest.approx(np.square(pieces[2]).sum(axis=1)[single], rel=1e-2, abs=1e-7)
 
 
+def test_distortion_spills_a_loud_call_into_bands_that_it_does_not_reach():
+    amplitudes = np.random.default_rng(0).normal(size=(2, 24, 2, 384)).astype(np.float32)
+    amplitudes[0, 8, :, 100:110] *= 1000
+    bank = Bank(amplitudes, np.zeros((2, 384), np.int8), np.ones(2), *[np.array(["real_call", "sea"])] * 2)
+    plain = {"as_recorded": 1, "mixup": 0, "mishaps": 0, "spec_augment": 0, "low_pass": 0}
+    rises_db = []
+    for distortion in (0, 1):
+        mixer = Mixer(bank, load_recipe("fin", {"augment": plain | {"distortion": distortion}}))
+        levels = mixer.batch(np.random.default_rng(0), 40).levels[:16, :, 20] * LEVEL_DB
+        rises_db.append(levels[:, 100:110].mean() - levels[:, 70:80].mean())
+    assert abs(rises_db[0]) < 3 < 10 < rises_db[1]
+
+
 def test_metrics_agree_with_scikit_learn_even_with_ties():
     from sklearn.metrics import average_precision_score, roc_auc_score
 
@@ -195,6 +208,14 @@ def test_metrics_agree_with_scikit_learn_even_with_ties():
     assert metrics.average_precision(whales, others) == pytest.approx(average_precision_score(truth, scores))
     assert metrics.rate_bound(0, 2) == pytest.approx(1.5, abs=0.01)
     assert metrics.threshold_at(np.arange(100), 0.5, 20) == 89
+
+
+def test_a_skipped_file_refuses_nothing_and_a_lookalike_folder_is_not_offered_as_the_species(tmp_path):
+    for seed, name in enumerate(["fin/a.wav", "fin-absent/b.wav", "loose.wav"]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        write(tmp_path / name, seed)
+    with pytest.raises(SpyhopError, match=r'fin-absent: would be learnt as not fin.*names = \["fin"\]'):
+        read_source(Source(folders=tmp_path, skip=["loose.wav"]), "fin")
 
 
 def test_a_manifest_may_name_what_each_file_holds_and_files_may_be_skipped(tmp_path):

@@ -124,7 +124,7 @@ def classify(model: Path, /, *paths: Path, labels: Path | None = None, output: P
         raise SpyhopError(f"{output}: there is no folder {output.parent}")
     rows, errors = calls.classified(load_model(model, classifier=True), paths, labels)
     if errors and not rows:
-        raise errors[0]
+        raise SpyhopError("\n".join(map(str, errors)))
     if output:
         write_csv(output, calls.COLUMNS, rows)
     print(f"{len(rows):,} calls: {output}\n" if output else csv_text(calls.COLUMNS, rows), end="")

@@ -11,6 +11,7 @@ from typing import Literal
 
 from spyhop.errors import SpyhopError
 from spyhop.labels import Label, labels_in, read_labels
+from spyhop.labels.label import file_key
 from spyhop.recordings import Recording, find_recordings, open_recording
 from spyhop.tables import column_key, read_table
 from spyhop.tables.reading import NO, YES
@@ -58,20 +59,14 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_.-]+", "_", name).strip("_")
 
 
-def _spellings(file: str) -> set[str]:
-    path = PurePosixPath(unicodedata.normalize("NFC", file).casefold())
-    return {path.name, path.stem}
-
-
 def own_labels(recordings: list[Recording], labels: list[Label], table: Path) -> Iterator[list[Label]]:
     """For each recording. Where two have one name, a label's folder must say which it is for."""
     stems = Counter(recording.path.stem.casefold() for recording in recordings)
     by_file: dict[str | None, list[int]] = defaultdict(list)  # so that a recording need not try every label
     for row, label in enumerate(labels):
-        for key in _spellings(label.file) if label.file and not label.start_utc else [None]:
-            by_file[key].append(row)
+        by_file[file_key(label.file) if label.file and not label.start_utc else None].append(row)
     for recording in recordings:
-        rows = {row for key in (None, *_spellings(recording.path.name)) for row in by_file[key]}
+        rows = by_file[None] + by_file[file_key(recording.path.name)]
         own = labels_in(recording, [labels[row] for row in sorted(rows)])
         if stems[recording.path.stem.casefold()] > 1:
             folders = [PurePosixPath(label.file).parent.name if label.file else None for label in own]
@@ -111,7 +106,15 @@ def read_source(source: Source, species: str, *, every_name: bool = False) -> li
     else:
         assert source.labels and source.audio
         items = _timed(_tables(source.labels, source.audio, source), source.labels, source, every_name)
-    return [item for item in items if not any(map(item.recording.path.match, source.skip))]
+    return list(items)
+
+
+def _skipped(path: Path, source: Source) -> bool:
+    return any(map(path.match, source.skip))
+
+
+def _files(root: Path, source: Source) -> list[Path]:
+    return [path for path in find_recordings([root]) if not _skipped(path, source)]
 
 
 def _manifest(path: Path, source: Source, species: str, every_name: bool) -> Iterator[Labelled]:
@@ -140,6 +143,8 @@ def _manifest(path: Path, source: Source, species: str, every_name: bool) -> Ite
         files = [
             path.parent / file for file in (typed, *(unicodedata.normalize(form, typed) for form in FORMS))
         ]
+        if _skipped(files[0], source):
+            continue
         recording = open_recording(next(filter(Path.exists, files), files[0]), timezone=source.timezone)
         yield Labelled(
             *(
@@ -161,7 +166,7 @@ def _manifest(path: Path, source: Source, species: str, every_name: bool) -> Ite
 def _folders(root: Path, source: Source, species: str, every_name: bool) -> Iterator[Labelled]:
     """ROOT/class/file, or ROOT/class/site/file."""
     names = set(map(name_key, source.names or (species,)))
-    places = {path: path.relative_to(root).parts for path in find_recordings([root])}
+    places = {path: path.relative_to(root).parts for path in _files(root, source)}
     if loose := [path for path, parts in places.items() if len(parts) < 2]:
         raise SpyhopError(
             f"{loose[0]}: lies in no class's folder; put recordings with the species in {root / species}, and "
@@ -174,7 +179,7 @@ def _folders(root: Path, source: Source, species: str, every_name: bool) -> Iter
         if key not in names and (key.startswith(name_key(species)) or key in WHALES):
             raise SpyhopError(
                 f"{root / name}: would be learnt as not {species}; list the folders that hold the species in "
-                f'this source, as in names = ["{name}"], or rename it'
+                f'this source, as in names = ["{classes.get(name_key(species), name)}"], or rename it'
             )
     for path, (name, *inside) in places.items():
         if name.casefold() not in UNSURE:
@@ -237,6 +242,8 @@ def _timed(
             f"{tables}: say in `names` which labels mean the species; it has {', '.join(map(repr, seen[:20]))}"
         )
     for recording, site, labels in found:
+        if _skipped(recording.path, source):
+            continue
         inside = [label for label in labels if label.start_s < recording.seconds]
         if late := len(labels) - len(inside):
             said = f"{late:,} of its {len(labels):,} labels start after its end at {recording.seconds:g} s"

@@ -24,10 +24,10 @@ class Label:
 
 def labels_in(recording: Recording, labels: Iterable[Label]) -> list[Label]:
     """Those that name the recording (with any audio ending) or no file, and those whose UTC falls in it."""
-    stem, start, end = _stem(recording.path.name), recording.start, recording.end
+    stem, start, end = file_key(recording.path.name), recording.start, recording.end
     found = []
     for label in labels:
-        if label.file is not None and _stem(label.file) == stem:
+        if label.file is not None and file_key(label.file) == stem:
             found.append(label)
         elif label.start_utc and start and end:
             first_s = (label.start_utc - start).total_seconds()
@@ -39,6 +39,7 @@ def labels_in(recording: Recording, labels: Iterable[Label]) -> list[Label]:
     return found
 
 
-def _stem(file: str) -> str:
+def file_key(file: str) -> str:
+    """The same for every way in which a table may name one recording."""
     path = PurePosixPath(unicodedata.normalize("NFC", file).casefold())
     return path.stem if path.suffix in ENDINGS else path.name

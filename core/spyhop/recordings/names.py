@@ -9,7 +9,7 @@ from spyhop.errors import SpyhopError
 
 YEARS = range(1950, 2100)
 OFFSET = re.compile(r"(?:UTC|GMT|Z)?\s*(?:([+-])(\d\d?)(?::?([0-5]\d))?)?", re.IGNORECASE)
-ZONE = r"(?P<zone>[_ ]?(?:Z|UTC|GMT)(?:[+-]\d\d?(?::?[034][05])?(?!\d))?(?![a-z])|\+[01]\d:?[034][05](?!\d))?"
+ZONE = r"(?P<zone>[_ ]?(?:Z|(?:UTC|GMT)(?:[+-]\d\d?(?::?[034][05])?(?!\d))?)(?![a-z])|\+[01]\d:?[034][05](?!\d))?"
 WEST = r"(?P<west>-[01]\d:?[03]0(?!\d))?"  # only after a T: elsewhere it is as likely to be a counter
 CLOCK = r"(\d\d)[-_:.h]?(\d\d)[-_:.m]?(\d\d)s?(?:(?:\.|_(?=\d{3}(?:\d{3})?(?!\d)))(\d{1,6}))?(?!\d)"
 LONG = re.compile(rf"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_.T $]{{0,3}}{CLOCK}{ZONE}{WEST}")

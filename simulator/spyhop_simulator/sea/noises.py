@@ -15,7 +15,7 @@ from spyhop_simulator.sea.bands import CLICKS, LOW_RATE_HZ, PULSES, amplitude
 from spyhop_simulator.sea.beds import Bed, levelled, looped, lowest_rate_hz, recorded
 from spyhop_simulator.sea.mixes import Second
 from spyhop_simulator.sea.motion import KNOT_M_S, ferry_at, towards
-from spyhop_simulator.sounds import SOUNDS, Sound, rumbles
+from spyhop_simulator.sounds import SOUNDS, Sound, antarctic, fin, rumbles
 from spyhop_simulator.sounds.shaping import shaped, white
 
 Maker = Callable[[Generator, float, int], Sound]
@@ -28,6 +28,8 @@ SHIPPING_DB, FLOW_DB, PUMP_DB, CARD_DB = 92.0, 86.0, 115.0, 105.0
 ABSORBED_DB_PER_M = 0.0005  # near 6 kHz
 STEADY = 0.02  # a level is held until it is this far out, since a constant is cheaper to mix
 LOWEST_CLICK_RATE_HZ = 16_000
+LOW_SOUNDS = {module.__name__ for module in (antarctic, fin, rumbles)}
+HIGHEST_PEAK = 2000  # 66 dB: a sound that lies outside the band must not be levelled by its faint skirt
 
 
 @dataclass
@@ -72,6 +74,12 @@ def wind(rng: Generator, seconds: float, rate_hz: int) -> Sound:
 def shipping(rng: Generator, seconds: float, rate_hz: int) -> Sound:
     """Ships too far to tell apart: level to 60 Hz, then falling."""
     return Sound(shaped(white(rng, round(seconds * rate_hz)), rate_hz, lambda hz: np.maximum(hz, 60) ** -1.5))
+
+
+def ferry_span_s(ferry: Ferry) -> tuple[float, float]:
+    """From when until when it can be heard."""
+    reach_s = FERRY_REACH_M / (ferry.speed_kn * KNOT_M_S)
+    return 60 * ferry.closest_min - reach_s, 60 * ferry.closest_min + reach_s
 
 
 class Noises:
@@ -127,8 +135,8 @@ class Noises:
 
     def _ferry(self, ferry: Ferry) -> Iterator[Layer]:
         rng, closest_s = self._rngs["ferries"], 60 * ferry.closest_min
-        reach_s = FERRY_REACH_M / (ferry.speed_kn * KNOT_M_S)
-        span_s = (closest_s - reach_s, closest_s + reach_s)
+        span_s = ferry_span_s(ferry)
+        reach_s = span_s[1] - closest_s
 
         def level(source_db: float, absorbed_db_per_m: float, second: Second) -> float:
             range_m = math.dist(ferry_at(ferry, second.time_s), second.hydrophones_m[0])
@@ -157,7 +165,7 @@ class Noises:
             bed, high = self._recorded(noise.recording)
         else:
             make, rng = SOUNDS[noise.sound or ""], self._rngs["noises"]
-            high = make.__module__ != rumbles.__name__ and not make.__name__.startswith("fin")
+            high = make.__module__ not in LOW_SOUNDS
             bed = self._high(rng, make, self._scenario.plays) if high else self._low(rng, make)
         return Layer(
             bed, lambda _: amplitude(noise.level_db), delays if high else None, noise.start_s, noise.end_s
@@ -181,4 +189,5 @@ class Noises:
 def _take(rng: Generator, make: Maker, seconds: float, rate_hz: int) -> Floats:
     # An odd length, so that the detector's frames cut each playing differently.
     loop = looped([make(rng, seconds, rate_hz).samples[37:].astype(np.float32, copy=False)], rate_hz)
-    return levelled(loop, rate_hz, PULSES if rate_hz == LOW_RATE_HZ else CLICKS)
+    loop = levelled(loop, rate_hz, PULSES if rate_hz == LOW_RATE_HZ else CLICKS)
+    return loop / np.float32(max(1, np.abs(loop).max() / HIGHEST_PEAK))

@@ -1,6 +1,6 @@
 """Sperm whales: clicks that ring round the head, in dives, creaks and codas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -19,6 +19,7 @@ from spyhop_simulator.sounds.shaping import (
     log_uniform,
     rhythm,
     ripple,
+    scattered,
     shaped,
     train,
     unit,
@@ -85,13 +86,30 @@ def stretches(times_s: NDArray) -> tuple[tuple[float, float], ...]:
     return tuple((float(run[0]), float(run[-1]) + 0.05) for run in runs if len(run) > 1)
 
 
+def bout_times(rng: Generator, seconds: float) -> NDArray:
+    """Runs of rapid clicks, as whales make when they meet."""
+    bouts = [
+        start_s + rhythm(rng, log_uniform(rng, 0.4, 4), log_uniform(rng, 0.02, 0.25), 0.05, 0.3)
+        for start_s in scattered(rng, seconds, 0.2)
+    ]
+    times = np.concatenate(bouts)
+    return times[times < seconds]
+
+
+def _takes(
+    rng: Generator, rate_hz: int, voice: Voice, off_axis: float, path: Path, farthest_m: float
+) -> list[Floats]:
+    """One animal's clicks as received, from several aspects."""
+    water = absorption(log_uniform(rng, 100, farthest_m)), ripple(rng, rng.uniform(0, 5))
+    aspects = np.clip(off_axis + rng.normal(0, rng.uniform(0.02, 0.2), 6), 0, 1.2)
+    clicks = (path.carry(rng, click(rng, rate_hz, voice, aspect), rate_hz) for aspect in aspects)
+    return [unit(shaped(each, rate_hz, *water)) for each in clicks]
+
+
 def _animal(rng: Generator, seconds: float, rate_hz: int, social: bool) -> tuple[Floats, NDArray]:
     voice, off_axis = Voice.draw(rng), rng.beta(1.8, 1)
     path = Path.draw(rng, (0.002, 0.08 if rng.random() < 0.6 else 0.4), (0.002, 0.07))
-    water = absorption(log_uniform(rng, 100, 7_000)), ripple(rng, rng.uniform(0, 5))
-    aspects = np.clip(off_axis + rng.normal(0, rng.uniform(0.02, 0.2), 6), 0, 1.2)
-    clicks = (path.carry(rng, click(rng, rate_hz, voice, aspect), rate_hz) for aspect in aspects)
-    takes = [unit(shaped(each, rate_hz, *water)) for each in clicks]
+    takes = _takes(rng, rate_hz, voice, off_axis, path, 7_000)
     times, creaks = (coda_times(rng, seconds), np.zeros(0)) if social else dive_times(rng, seconds, voice)
     times = times[rng.random(len(times)) > rng.choice([0, 0, 0, 0.15])]  # the beam sweeps away
     samples = train(rng, seconds, rate_hz, times, takes, rng.uniform(0.5, 4), rng.uniform(0, 5))
@@ -121,3 +139,26 @@ def sperm_group(rng: Generator, seconds: float, rate_hz: int) -> Sound:
 
 def sperm_codas(rng: Generator, seconds: float, rate_hz: int) -> Sound:
     return _group(rng, seconds, rate_hz, int(rng.integers(1, 5)), 1)
+
+
+def sperm_family(rng: Generator, seconds: float, rate_hz: int) -> Sound:
+    """Females and young in open water, where little echoes: ordinary clicks, codas and rapid bouts together."""
+    samples, calls = np.zeros(round(seconds * rate_hz), np.float32), []
+    social_share, tail_db = rng.choice([0, 0.4, 0.8]), rng.uniform(-30, -8)
+    for place in range(round(log_uniform(rng, 1.3, 14))):
+        voice = replace(
+            Voice.draw(rng),
+            pulse_interval_s=rng.uniform(0.0015, 0.005),
+            click_interval_s=log_uniform(rng, 0.35, 0.9),
+        )
+        path = replace(Path.draw(rng, (0.001, 0.08), (0.001, 0.015)), tail_db=tail_db)
+        takes = _takes(rng, rate_hz, voice, rng.beta(1.4, 1.3), path, 3_000)
+        if rng.random() > social_share:
+            times = rhythm(rng, seconds, voice.click_interval_s, log_uniform(rng, 0.02, 0.15), 0.15)
+        else:
+            times = (bout_times if place and rng.random() < 0.5 else coda_times)(rng, seconds)
+        level_db = -rng.uniform(0, 15) if place else 0
+        clicks = train(rng, seconds, rate_hz, times, takes, rng.uniform(1, 5), rng.uniform(1, 6))
+        samples += clicks * gain(level_db)
+        calls += [times] if level_db > -6 else []
+    return Sound(samples, stretches(np.concatenate(calls)))
