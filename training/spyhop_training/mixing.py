@@ -25,6 +25,11 @@ class Batch:
     pieces: list[list[int]]
 
 
+def _usual(total: Floats) -> float:
+    """The median frame's power, which stays above zero in a piece that is mostly silence."""
+    return max(float(np.median(total)), 1e-12 * float(total.max()), 1e-30)
+
+
 class Mixer:
     def __init__(self, bank: Bank, recipe: Recipe) -> None:
         self.bank, self.recipe = bank, recipe
@@ -142,14 +147,14 @@ class Mixer:
         if augment.distortion and rng.random() < augment.distortion:
             total, usual = powers.sum(axis=0), np.median(powers[:, ::8], axis=1)
             spill_db = rng.uniform(-35, -10) + 8 * wander(rng, len(powers), 4)
-            shares = usual / (np.median(total) + 1e-30) * 10 ** (spill_db / 10)
+            shares = usual / _usual(total) * 10 ** (spill_db / 10)
             powers += shares[:, None] * total * rng.standard_exponential(powers.shape, np.float32)
         if rng.random() < augment.low_pass:
             powers[self._edges_hz[:-1] > self._cut_hz(rng) * 0.98] = 0
         limiter, gain, dropout, short = rng.random(4) < augment.mishaps
         if limiter:
             total = powers.sum(axis=0)
-            powers /= 1 + total / np.float32(np.median(total) * 10 ** rng.uniform(1, 3) + 1e-30)
+            powers /= 1 + total / np.float32(_usual(total) * 10 ** rng.uniform(1, 3))
         if gain and rng.random() < 0.5:
             powers *= 10 ** (0.3 * wander(rng, frames, rng.uniform(1, 12)))
         elif gain:
