@@ -1,5 +1,7 @@
 """The `spyhop` command. Each part registers its subcommands by entry point, and only the one called loads."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib.metadata import entry_points, version
@@ -12,6 +14,7 @@ from spyhop.errors import SpyhopError
 def main() -> None:
     # Our matrices are small: BLAS threads would only spin. Parallel work is done by processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # a last collection would be a tenth of a short run
     commands = entry_points(group="spyhop.commands")
     called = commands.select(name=sys.argv[1]) if len(sys.argv) > 1 else ()
     app = App(

@@ -75,16 +75,18 @@ class Tracker:
         """The detections that ended, and the state of each encounter that began or grew."""
         detections: list[Detection] = []
         encounters: dict[float, Encounter] = {}
-        for index in np.flatnonzero(scores.logits >= self.rule.logit).tolist():
-            start_s = round(scores.start_s + index * scores.step_s, 6)
-            end_s = round(scores.start_s + (index + 1) * scores.step_s, 6)
-            step = Detection(scores.species, start_s, end_s, probability(scores.logits[index]))
+        high = np.flatnonzero(scores.logits >= self.rule.logit)
+        starts_s, ends_s = (
+            np.round(scores.start_s + at * scores.step_s, 6).tolist() for at in (high, high + 1)
+        )
+        for start_s, end_s, logit in zip(starts_s, ends_s, scores.logits[high].tolist(), strict=True):
             run = self._open
             if run and start_s - run.end_s < scores.step_s / 2 and end_s - run.start_s <= LONGEST_DETECTION_S:
-                self._open = Detection(run.species, run.start_s, end_s, max(run.score, step.score))
+                self._open = Detection(run.species, run.start_s, end_s, max(run.score, probability(logit)))
             else:
                 detections += self.finish()
-                self._open, self._runs = step, self._runs + 1
+                self._open = Detection(scores.species, start_s, end_s, probability(logit))
+                self._runs += 1
             if encounter := self._count(self._open, start_s):
                 self.encounter = encounters[encounter.start_s] = encounter
         if self._open and scores.end_s - self._open.end_s > scores.step_s / 2:

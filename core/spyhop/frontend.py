@@ -21,7 +21,7 @@ Levels = NDArray[np.uint8]  # (frames, bands)
 LEVEL_DB = 0.25  # one step of a level
 BACKGROUND = 48  # the level of a band at its background, so levels span -12 to +52 dB
 SILENT = 1e-30  # a band with no more power than this holds no signal at all
-CACHED_VALUES = 80_000  # samples transformed together, so that their spectra stay in the processor's cache
+CACHED_VALUES = 131_072  # samples transformed together, so that their spectra stay in the processor's cache
 
 
 @dataclass(frozen=True)
