@@ -1,33 +1,50 @@
-"""Runs the benchmarks and prints one table: `python -m benchmarks [NAME ...]`, or `all` to add the long ones."""
+"""Runs the benchmarks and prints one table, a row at a time: `python -m benchmarks [--write] [quick | NAME ...]`."""
 
 import os
 import sys
+import traceback
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.figure import Figure
+from cyclopts import run
+
+from benchmarks.figure import HEADER, Figure, write_table
 
 
-def main(names: list[str]) -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    known = sorted(
-        p.stem for p in Path(__file__).parent.glob("[!_]*.py") if "\ndef figures(" in p.read_text()
-    )
-    names = known if names == ["all"] else names or [name for name in known if not name.startswith("long_")]
-    if unknown := set(names) - set(known):
-        sys.exit(f"no benchmark {', '.join(unknown)}: there are {', '.join(known)}")
-    print("| Figure | Measured | Baseline | Target | Met |\n|---|---|---|---|---|", flush=True)
-    for name in names:
-        figures: list[Figure] = import_module(f"benchmarks.{name}").figures()
-        for figure in figures:
-            met = "" if figure.met is None else "yes" if figure.met else "**no**"
-            print(
-                f"| {figure.name} | {figure.measured} | {figure.baseline} | {figure.target} | {met} |",
-                flush=True,
-            )
-    if left := [name for name in known if name not in names]:
-        print(f"\nNot run: {', '.join(left)}. Name some in ONLY=, or give ONLY=all.", file=sys.stderr)
+def main(*names: str, write: bool = False) -> None:
+    """Measure Spyhop.
+
+    Parameters
+    ----------
+    names
+        Benchmarks, or `quick` for all but the `long_` ones. By default all, the quick ones first.
+    write
+        Also put the rows in docs/figures.md.
+    """
+    for threads in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(threads, "1")
+    known = [p.stem for p in Path(__file__).parent.glob("[!_]*.py") if "\ndef figures(" in p.read_text()]
+    known.sort(key=lambda name: (name.startswith("long_"), name))
+    chosen = [n for n in known if not n.startswith("long_")] if names == ("quick",) else names or known
+    if unknown := set(chosen) - set(known):
+        sys.exit(f"no benchmark {', '.join(sorted(unknown))}: there are {', '.join(known)}")
+    print(HEADER, flush=True)
+    failed = []
+    for name in chosen:
+        try:
+            figures: list[Figure] = import_module(f"benchmarks.{name}").figures()
+        except Exception:  # hours of others may follow
+            traceback.print_exc()
+            failed.append(name)
+            figures = [Figure(name, "not run: it failed")]
+        print(*figures, sep="\n", flush=True)
+        if write and any(figure.measured.startswith("not run") for figure in figures):
+            print(f"{name}: not written, since some of it did not run", file=sys.stderr)
+        elif write:
+            write_table(name, figures)
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    run(main)

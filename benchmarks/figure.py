@@ -1,6 +1,11 @@
 """One row of the table that `make bench` prints. Each benchmark module has `figures() -> list[Figure]`."""
 
+import re
 from dataclasses import dataclass
+from pathlib import Path
+
+HEADER = "| Figure | Measured | Baseline | Target | Met |\n|---|---|---|---|---|"
+PAGE = Path(__file__).parents[1] / "docs" / "figures.md"
 
 
 @dataclass(frozen=True)
@@ -10,3 +15,15 @@ class Figure:
     target: str = ""
     baseline: str = ""
     met: bool | None = None  # None where there is no target
+
+    def __str__(self) -> str:
+        met = "" if self.met is None else "yes" if self.met else "**no**"
+        return f"| {self.name} | {self.measured} | {self.baseline} | {self.target} | {met} |"
+
+
+def write_table(benchmark: str, figures: list[Figure], page: Path = PAGE) -> None:
+    """Replaces the table under the page's `<!-- benchmark -->`."""
+    mark = f"<!-- {benchmark} -->\n"
+    before, after = page.read_text(encoding="utf-8").split(mark)
+    table = "\n".join([HEADER, *map(str, figures), ""])
+    page.write_text(before + mark + table + re.sub(r"\A(\|.*\n)*", "", after), encoding="utf-8")

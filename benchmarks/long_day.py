@@ -1,10 +1,10 @@
 """A simulated day through buoy, broker and shore: synthetic, then with the corpus's test sites."""
 
-import os
 import time
 from itertools import cycle
 from pathlib import Path
 
+from benchmarks.corpus import NOT_RUN, corpus
 from benchmarks.figure import Figure
 from spyhop.tables import read_table
 from spyhop_simulator.scenario import Noise, Scenario, load_scenario
@@ -16,17 +16,17 @@ NOISES = ("rain", "shrimp", "reef", "wind", "ambient", "flow_noise")
 RECORDED_NOISE_DB = 96  # 8 dB over a light wind, and 3 dB over distant shipping
 
 
-def with_recordings(day: Scenario, corpus: Path) -> Scenario:
+def with_recordings(day: Scenario, root: Path) -> Scenario:
     """Every test file of the right content takes its turn, in the manifest's order."""
     columns = ["file", "site", "split", "content", "seconds"]
     rows = [
         row
-        for row in read_table(corpus / "manifest.csv", columns)
+        for row in read_table(root / "manifest.csv", columns)
         if row.text("split") == "test" and row.number("seconds") >= SHORTEST_S
     ]
 
     def files(*contents: str) -> list[Path]:
-        return [corpus / row.text("file") for row in rows if row.text("content") in contents]
+        return [root / row.text("file") for row in rows if row.text("content") in contents]
 
     calls = {"sperm": cycle(files("sperm_click", "sperm_mixed")), "fin": cycle(files("fin_pulse"))}
     ships, noises = cycle(files("ship")), cycle(files(*NOISES))
@@ -50,6 +50,8 @@ def measure(name: str, scenario: Scenario) -> list[Figure]:
     cpu_s = time.process_time() - began
     loud = sum(whale.loud_s is not None for whale in outcome.whales)
     latency_s, title = outcome.median_latency_s, f"24 h, {name}"
+    latencies_s = [whale.latency_s or 0 for whale in outcome.whales]
+    late_s, worst_s = [each for each in latencies_s if each > 900], max(latencies_s)
     energy_wh = sum(outcome.energy_wh.values())
     return [
         Figure(
@@ -70,6 +72,10 @@ def measure(name: str, scenario: Scenario) -> list[Figure]:
             "under 240 s",
             met=latency_s is not None and latency_s < 240,
         ),
+        Figure(
+            f"{title}: passes that took over 15 minutes",
+            f"{len(late_s)}; the worst {worst_s / 60:.0f} minutes",
+        ),
         Figure(f"{title}: alerts lost", str(outcome.lost), "0", met=not outcome.lost),
         Figure(
             f"{title}: surfacings, energy, data",
@@ -82,6 +88,6 @@ def measure(name: str, scenario: Scenario) -> list[Figure]:
 def figures() -> list[Figure]:
     day = load_scenario("day")
     found = measure("synthetic", day)
-    if corpus := os.environ.get("SPYHOP_CORPUS"):
-        return found + measure("recorded", with_recordings(day, Path(corpus)))
-    return [*found, Figure("24 h, recorded", "not run: set SPYHOP_CORPUS")]
+    if root := corpus():
+        return found + measure("recorded", with_recordings(day, root))
+    return [*found, Figure("24 h, recorded", NOT_RUN)]

@@ -1,16 +1,15 @@
 """`spyhop replay` on real recordings whose answer is known, and how soon the demo shows its first alert."""
 
 import json
-import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
+from benchmarks.corpus import NOT_RUN, corpus
 from benchmarks.figure import Figure
+from benchmarks.processes import SPYHOP
 
-SPYHOP = Path(sys.executable).with_name("spyhop")
 EXPECTED = {
     "stellwagen_nopp6_2009/NOPP6_EST_20090329_121500*": "fin",
     "noaa_vanparijs_fin": "fin",
@@ -43,6 +42,6 @@ def demo() -> Figure:
 
 
 def figures() -> list[Figure]:
-    if corpus := os.environ.get("SPYHOP_CORPUS"):
-        return [demo(), *(replayed(Path(corpus, "audio"), *case) for case in EXPECTED.items())]
-    return [demo(), Figure("Replay of real recordings", "not run: set SPYHOP_CORPUS")]
+    if root := corpus():
+        return [demo(), *(replayed(root / "audio", *case) for case in EXPECTED.items())]
+    return [demo(), Figure("Replay of real recordings", NOT_RUN)]

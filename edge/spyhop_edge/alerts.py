@@ -13,7 +13,7 @@ from spyhop_edge.timekeeper import Timekeeper
 SAME_STAY_S = 1200.0  # a sperm whale rests silent for ten minutes, and a surfacing deafens the buoy for five
 HEADING_WITHIN_S = 2.0
 FEWEST_CLICKS = 3
-SURE, CLEARER_ODDS, CLEARER_AFTER_S = 0.999, 10, 300.0
+SURE, CLEARER_ODDS, CLEARER_AFTER_S = 0.99, 10, 300.0
 
 
 @dataclass(frozen=True)
