@@ -11,6 +11,7 @@ from spyhop.recordings import joined, open_recording
 from spyhop_training.metrics import rate_bound
 
 TARGETS = {"sperm": (0.96, 0.75), "fin": (0.985, 0.88)}
+PUBLISHED = {"sperm": (0.634, 0.08), "fin": (0.948, 0.72)}  # the thesis's weights, as the corpus reports them
 MUST_ALERT = {
     "sperm": ("watkins_93570", "watkins_84016"),
     "fin": ("noaa_vanparijs_fin", "sanctsound_mb01", "sanctsound_ci05"),
@@ -35,11 +36,18 @@ def on_trials(species: str) -> list[Figure]:
         for site in sorted(set(sites[present]))
     )
     return [
-        Figure(f"Trials, {species}: AUC", f"{auc:.3f}", f"{auc_wanted}", met=auc >= auc_wanted),
+        Figure(
+            f"Trials, {species}: AUC",
+            f"{auc:.3f}",
+            f"{auc_wanted}",
+            f"{PUBLISHED[species][0]}",
+            met=auc >= auc_wanted,
+        ),
         Figure(
             f"Trials, {species}: recall at 1% false",
             f"{recall:.2f}",
             f"{recall_wanted}",
+            f"{PUBLISHED[species][1]}",
             met=recall >= recall_wanted,
         ),
         Figure(f"Trials, {species}: both, by site", "; ".join(by_site)),
