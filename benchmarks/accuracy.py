@@ -83,7 +83,7 @@ def on_files(root: Path, species: str) -> list[Figure]:
         Figure(
             f"False {species} alerts on test audio", false + bound, "none", met=not alone and not together
         ),
-        Figure(f"Test sites with a {species} whale that alert", found, "all", met=not missed),
+        Figure(f"Test sites that must alert for {species}", found, "all", met=not missed),
     ]
 
 
