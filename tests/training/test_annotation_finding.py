@@ -166,12 +166,15 @@ def test_clusters_are_numbered_by_size_and_strays_have_none():
     assert clusters_of(places, 0.5, 10).tolist() == [2] * 12 + [1] * 30 + [0] * 2
 
 
+@pytest.mark.parametrize(
+    ("pairs", "unmapped", "options", "most"), [(18, 0, (), 3), (32, 12, ("--smallest", "4"), 5)]
+)
 def test_grouping_keeps_call_types_in_separate_clusters_even_beyond_those_that_are_mapped(
-    tmp_path, monkeypatch
+    tmp_path, monkeypatch, pairs, unmapped, options, most
 ):
-    project, kinds = found(tmp_path, ["up", "flat"] * 32)
-    monkeypatch.setattr(grouping, "MAPPED", len(project) - 12)
-    annotate("group", project.folder, "--radius", "1.5", "--smallest", "4")
+    project, kinds = found(tmp_path, ["up", "flat"] * pairs)
+    monkeypatch.setattr(grouping, "MAPPED", len(project) - unmapped)
+    annotate("group", project.folder, "--radius", "1.5", *options)
     clusters = [row[0] for row in project.rows("SELECT cluster FROM places ORDER BY number")]
     up, flat = ({clusters[at] for at, kind in enumerate(kinds) if kind == name} for name in ("up", "flat"))
-    assert not up & flat and 0 not in up | flat and len(up | flat) <= 5
+    assert not up & flat and 0 not in up | flat and len(up | flat) <= most
