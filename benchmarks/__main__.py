@@ -4,11 +4,10 @@ import os
 import sys
 import traceback
 from importlib import import_module
-from pathlib import Path
 
 from cyclopts import run
 
-from benchmarks.figure import HEADER, Figure, write_table
+from benchmarks.figure import HEADER, Figure, benchmarks, write_table
 
 
 def main(*names: str, write: bool = False) -> None:
@@ -23,8 +22,7 @@ def main(*names: str, write: bool = False) -> None:
     """
     for threads in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(threads, "1")
-    known = [p.stem for p in Path(__file__).parent.glob("[!_]*.py") if "\ndef figures(" in p.read_text()]
-    known.sort(key=lambda name: (name.startswith("long_"), name))
+    known = benchmarks()
     chosen = [n for n in known if not n.startswith("long_")] if names == ("quick",) else names or known
     if unknown := set(chosen) - set(known):
         sys.exit(f"no benchmark {', '.join(sorted(unknown))}: there are {', '.join(known)}")

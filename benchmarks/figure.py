@@ -21,6 +21,12 @@ class Figure:
         return f"| {self.name} | {self.measured} | {self.baseline} | {self.target} | {met} |"
 
 
+def benchmarks() -> list[str]:
+    """Their names, the quick ones first."""
+    names = [p.stem for p in Path(__file__).parent.glob("[!_]*.py") if "\ndef figures(" in p.read_text()]
+    return sorted(names, key=lambda name: (name.startswith("long_"), name))
+
+
 def write_table(benchmark: str, figures: list[Figure], page: Path = PAGE) -> None:
     """Replaces the table under the page's `<!-- benchmark -->`."""
     mark = f"<!-- {benchmark} -->\n"

@@ -3,14 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.figure import PAGE, Figure, write_table
+from benchmarks.figure import PAGE, Figure, benchmarks, write_table
 
 ROOT = Path(__file__).parents[1]
 
 
 def test_every_benchmark_has_one_table_among_the_figures():
-    benchmarks = [p.stem for p in ROOT.glob("benchmarks/[!_]*.py") if "\ndef figures(" in p.read_text()]
-    assert sorted(re.findall(r"<!-- (\w+) -->\n\|.*\n\|.*\n\|", PAGE.read_text())) == sorted(benchmarks)
+    assert sorted(re.findall(r"<!-- (\w+) -->\n\|.*\n\|.*\n\|", PAGE.read_text())) == sorted(benchmarks())
 
 
 def test_writing_a_table_replaces_its_own_rows_alone(tmp_path):

@@ -51,15 +51,14 @@ def detect(
     from spyhop import results
     from spyhop.detector import Detector
     from spyhop.files import detect_all
-    from spyhop.model import DEFAULT_SPECIES
+    from spyhop.model import chosen
     from spyhop.progress import progress
     from spyhop.recordings import check_time_options, open_all
     from spyhop.tables import write_rows
 
     if not paths:
         raise SpyhopError("name at least one recording or folder")
-    names = (species or "").replace(",", " ").lower().split() or (() if model else DEFAULT_SPECIES)
-    models = Detector([*dict.fromkeys(names), *model], engine=engine).models
+    models = Detector(chosen(species, model), engine=engine).models
     models = [each.with_threshold(threshold) for each in models] if threshold else models
     check_time_options(timezone, time_format)
     recordings, errors = open_all(paths, timezone=timezone, time_format=time_format)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,12 @@ def parse_model(content: bytes, name: Path | str, *, classifier: bool = False) -
     if classifier and not model.types:
         raise SpyhopError(f"{name}: is a detector; a recipe with a [types] table makes a classifier")
     return model
+
+
+def chosen(species: str | None, paths: Sequence[Path]) -> list[Path | str]:
+    """What a command's --species and --model name together; with neither, the default species."""
+    names = (species or "").replace(",", " ").lower().split() or (() if paths else DEFAULT_SPECIES)
+    return [*dict.fromkeys(names), *paths]
 
 
 def load_model(name: Path | str, *, classifier: bool = False) -> Model:

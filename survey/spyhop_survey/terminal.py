@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from spyhop.arrays import read_array
+from spyhop.detector import Detector
 from spyhop.errors import SpyhopError
-from spyhop.model import DEFAULT_SPECIES, Model, load_model
+from spyhop.model import Model, chosen
 from spyhop.progress import progress
 from spyhop.settings import check, read_toml
 from spyhop_survey.commands import Options
@@ -28,11 +29,7 @@ SHOWN_PROBLEMS = 20
 
 
 def job_of(species: str | None, paths: list[Path], array: Path | None) -> Job:
-    names = (species or "").replace(",", " ").lower().split() or (() if paths else DEFAULT_SPECIES)
-    models = (*map(load_model, dict.fromkeys(names)), *map(load_model, paths))
-    if len({model.species for model in models}) < len(models):
-        raise SpyhopError("two of the models are for the same species: give one of them")
-    return Job(models, read_array(array) if array else None)
+    return Job(tuple(Detector(chosen(species, paths)).models), read_array(array) if array else None)
 
 
 def settings_of(

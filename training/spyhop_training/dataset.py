@@ -113,10 +113,6 @@ def _skipped(path: Path, source: Source) -> bool:
     return any(map(path.match, source.skip))
 
 
-def _files(root: Path, source: Source) -> list[Path]:
-    return [path for path in find_recordings([root]) if not _skipped(path, source)]
-
-
 def _manifest(path: Path, source: Source, species: str, every_name: bool) -> Iterator[Labelled]:
     """Its column says present or absent; or, where the source has `names`, what each file holds."""
     column, names = column_key(source.column or species), set(map(name_key, source.names))
@@ -143,9 +139,9 @@ def _manifest(path: Path, source: Source, species: str, every_name: bool) -> Ite
         files = [
             path.parent / file for file in (typed, *(unicodedata.normalize(form, typed) for form in FORMS))
         ]
-        if _skipped(files[0], source):
+        if _skipped(file := next(filter(Path.exists, files), files[0]), source):
             continue
-        recording = open_recording(next(filter(Path.exists, files), files[0]), timezone=source.timezone)
+        recording = open_recording(file, timezone=source.timezone)
         yield Labelled(
             *(
                 recording,
@@ -166,7 +162,8 @@ def _manifest(path: Path, source: Source, species: str, every_name: bool) -> Ite
 def _folders(root: Path, source: Source, species: str, every_name: bool) -> Iterator[Labelled]:
     """ROOT/class/file, or ROOT/class/site/file."""
     names = set(map(name_key, source.names or (species,)))
-    places = {path: path.relative_to(root).parts for path in _files(root, source)}
+    kept = (path for path in find_recordings([root]) if not _skipped(path, source))
+    places = {path: path.relative_to(root).parts for path in kept}
     if loose := [path for path, parts in places.items() if len(parts) < 2]:
         raise SpyhopError(
             f"{loose[0]}: lies in no class's folder; put recordings with the species in {root / species}, and "

@@ -61,7 +61,7 @@ class Block(nn.Module):
         super().__init__()
         self.main = [Stage(conv, None if conv is convs[-1] else "relu", 1, 0, normalise) for conv in convs]
         self.path = nn.Sequential(*self.main)
-        self.shortcut = shortcut and Stage(shortcut, None, 1, 0, normalise)
+        self.shortcut = Stage(shortcut, None, 1, 0, normalise) if shortcut else None
         self.past, self.stride = 0, 1
         for stage in self.main:
             self.past += stage.past * self.stride

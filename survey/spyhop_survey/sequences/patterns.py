@@ -88,9 +88,8 @@ def _sparse_bits(rows: NDArray, columns: NDArray, count: int, rng: Generator) ->
     cells = np.sort(firsts * len(columns) + rng.permuted(np.tile(lasts, (count, 1)), axis=1))
     starts = np.flatnonzero(np.diff(cells, prepend=-1))
     sizes, total = np.diff(starts, append=cells.size), len(firsts)
-    inside = np.bincount(
-        starts // total, (np.arange(total + 1) * np.log(np.arange(total + 1).clip(1)))[sizes]
-    )
+    counts = np.arange(total + 1)
+    inside = np.bincount(starts // total, xlogy(counts, counts)[sizes])
     margins = xlogy(rows, rows).sum() + xlogy(columns, columns).sum()
     return np.maximum((inside - margins) / total + np.log(total), 0) / np.log(2)
 
