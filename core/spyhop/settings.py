@@ -1,14 +1,17 @@
 """TOML files that users write, checked against a pydantic model."""
 
+import re
 import tomllib
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from spyhop.errors import SpyhopError
 
 MAX_BYTES = 1_000_000
+HOST_NAME = re.compile(r"(?=.{1,253}$)([\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
 
 
 class Settings(BaseModel):
@@ -18,6 +21,26 @@ class Settings(BaseModel):
 
 
 S = TypeVar("S", bound=BaseModel)
+
+
+def check_host(host: str) -> str:
+    try:
+        return host if HOST_NAME.fullmatch(host) else str(ip_address(host))
+    except ValueError:
+        raise ValueError(
+            f"{host[:80]!r} is not a host name or address; give it without scheme or port"
+        ) from None
+
+
+Host = Annotated[str, AfterValidator(check_host)]
+
+
+def beside(file: Path, said: Path | str) -> Path:
+    """Where a path that `file` gives leads: it counts from the file's own folder, and `~` is a home folder."""
+    try:
+        return file.absolute().parent / Path(said).expanduser()
+    except RuntimeError as error:
+        raise SpyhopError(f"{file}: {said}: there is no such home folder; give the whole path") from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:

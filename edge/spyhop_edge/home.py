@@ -61,13 +61,9 @@ class Home:
         return cls.open(folder)
 
     def detector(self) -> Detector:
-        """Refuses settings with which the buoy would claim to listen for a species, and not do so."""
         detector = Detector(self.settings.detector.models, engine=self.settings.detector.engine)
         for model in detector.models:
-            if self.settings.audio.rate_hz < model.lowest_rate_hz:
-                raise SpyhopError(
-                    f"the {model.species} model needs audio.rate_hz of {model.lowest_rate_hz:,} or more"
-                )
+            self.settings.audio.must_carry(model)
         return detector
 
     @property

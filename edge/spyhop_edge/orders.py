@@ -109,8 +109,7 @@ class Orders:
     def _with(self, changes: Changes, command: Command) -> Changes:
         if command.model is not None:
             model = parse_model(command.model, "the command's model")
-            if self._settings.audio.rate_hz < model.lowest_rate_hz:
-                raise SpyhopError(f"the model needs {model.lowest_rate_hz:,} Hz or more")
+            self._settings.audio.must_carry(model)
             self._folder.mkdir(exist_ok=True)
             with (self._folder / "incoming").open("wb") as file:
                 file.write(command.model)

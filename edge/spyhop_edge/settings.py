@@ -1,6 +1,5 @@
 """buoy.toml. The commented copy beside this file is what `spyhop buoy init` writes."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -8,15 +7,12 @@ from pydantic import Field, model_validator
 
 from spyhop.arrays import Array
 from spyhop.errors import SpyhopError
-from spyhop.model import SHIPPED
+from spyhop.model import SHIPPED, Model
 from spyhop.packets import Position, check_buoy_name
 from spyhop.packets.messages import MAX_CHUNK_BYTES
-from spyhop.settings import Settings, load
+from spyhop.settings import Host, Settings, beside, load
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-HOST = re.compile(
-    r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]+", re.ASCII
-)  # or IPv6
 
 Degrees = Annotated[float, Field(ge=-180, le=180)]
 
@@ -56,6 +52,13 @@ class AudioSettings(Settings):
     def array(self) -> Array | None:
         return Array(self.array_m) if self.array_m else None
 
+    def must_carry(self, model: Model) -> None:
+        """Or the buoy would claim to listen for a species, and not do so."""
+        if self.rate_hz < model.lowest_rate_hz:
+            raise SpyhopError(
+                f"the {model.species} model needs audio.rate_hz of {model.lowest_rate_hz:,} or more"
+            )
+
 
 class DetectorSettings(Settings):
     models: tuple[str, ...] = Field(default=("sperm", "fin"), min_length=1, max_length=8)
@@ -63,7 +66,7 @@ class DetectorSettings(Settings):
 
 
 class LinkSettings(Settings):
-    host: str = Field(default="127.0.0.1", max_length=253)
+    host: Host = "127.0.0.1"
     port: int = Field(default=1883, ge=1, le=65535)
     shore_key: str = ""
     ca: Path | None = None
@@ -81,8 +84,6 @@ class LinkSettings(Settings):
     def _complete(self) -> Self:
         if self.key and not self.cert:
             raise ValueError("a key needs its cert")
-        if not HOST.fullmatch(self.host):
-            raise ValueError("host is a name alone, such as shore.example.org; port has a line of its own")
         return self
 
 
@@ -142,13 +143,6 @@ class BuoySettings(Settings):
 
 def read_settings(path: Path) -> BuoySettings:
     """For a deployment, which asks more than a simulation does. Paths count from the file's own folder."""
-
-    def found(name: Path | str) -> Path:
-        try:
-            return path.absolute().parent / Path(name).expanduser()
-        except RuntimeError as error:
-            raise SpyhopError(f"{path}: {name}: there is no such home folder; give the whole path") from error
-
     settings = load(path, BuoySettings)
     audio, link = settings.audio, settings.link
     if audio.array_m and len(audio.array_m) != audio.channels:
@@ -163,13 +157,13 @@ def read_settings(path: Path) -> BuoySettings:
         raise SpyhopError(
             f"{path}: a buoy turns, so its bearings need compass.port; or leave out audio.array_m"
         )
-    files = {name: found(file) for name in ("ca", "cert", "key") if (file := getattr(link, name))}
+    files = {name: beside(path, file) for name in ("ca", "cert", "key") if (file := getattr(link, name))}
     shipped = {model.stem for model in SHIPPED.glob("*.onnx")}
-    models = tuple(m if m in shipped else str(found(m)) for m in settings.detector.models)
+    models = tuple(m if m in shipped else str(beside(path, m)) for m in settings.detector.models)
     return settings.model_copy(
         update={
             "link": link.model_copy(update=files),
             "detector": settings.detector.model_copy(update={"models": models}),
-            "storage": settings.storage.model_copy(update={"folder": found(settings.storage.folder)}),
+            "storage": settings.storage.model_copy(update={"folder": beside(path, settings.storage.folder)}),
         }
     )

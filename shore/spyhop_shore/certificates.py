@@ -1,7 +1,7 @@
 """Shore's own certificate authority. The broker knows each buoy by its certificate's common name."""
 
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from ipaddress import ip_address
@@ -14,9 +14,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from spyhop.errors import SpyhopError
+from spyhop.settings import check_host
 
 T = TypeVar("T")
-HOST_NAME = re.compile(r"[A-Za-z0-9-]{1,63}(\.[A-Za-z0-9-]{1,63})*")
 PEM = serialization.Encoding.PEM
 SHORE_USER = "spyhop.shore"  # no buoy's name has a dot
 # A buoy's clock may be years out, and nobody can renew a certificate at sea. They are revoked instead.
@@ -109,11 +109,9 @@ def _read(path: Path, parse: Callable[[bytes], T]) -> T:
 
 
 def _host(host: str) -> x509.GeneralName:
-    try:
+    with suppress(ValueError):
         return x509.IPAddress(ip_address(host))
-    except ValueError:
-        if not HOST_NAME.fullmatch(host):
-            raise SpyhopError(
-                f"{host!r} is not a host name or address; give it without scheme or port"
-            ) from None
-        return x509.DNSName(host)
+    try:
+        return x509.DNSName(check_host(host).removesuffix("."))
+    except ValueError as error:
+        raise SpyhopError(str(error)) from None

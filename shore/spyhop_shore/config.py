@@ -9,7 +9,7 @@ from pydantic import AfterValidator, AnyUrl, Field, HttpUrl, UrlConstraints, mod
 from sqlalchemy import make_url
 
 from spyhop.model import SHIPPED
-from spyhop.settings import Settings
+from spyhop.settings import Host, Settings
 
 LOOPBACK = ("127.0.0.1", "localhost")
 NMEA_PORT = 10110
@@ -29,7 +29,6 @@ def _postgresql(url: str) -> str:
 
 
 Name = Annotated[str, Field(max_length=80), AfterValidator(_one_line)]
-Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]{1,253}$")]
 Port = Annotated[int, Field(ge=0, le=65535)]  # 0 takes any free port
 RangeKm = Annotated[float, Field(gt=0, le=200)]  # of detection
 Feed = Annotated[

@@ -78,7 +78,14 @@ class Home:
 
     @property
     def coast(self) -> Path | None:
-        return self.settings.web.coast and self.folder / self.settings.web.coast
+        return self.settings.web.coast and settings.beside(self.folder / SETTINGS, self.settings.web.coast)
+
+    @property
+    def validators(self) -> dict[str, Path]:
+        return {
+            name: settings.beside(self.folder / SETTINGS, file)
+            for name, file in self.settings.validators.items()
+        }
 
     def archive(self) -> Archive:
         return Archive(self.settings.archive or self.folder / SQLITE)

@@ -1,7 +1,6 @@
 """A scenario's TOML file. docs/simulator.md explains each key."""
 
 from datetime import UTC, datetime
-from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -189,9 +188,9 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
         raise SpyhopError(f"{path}: no such file; the built-in scenarios are {', '.join(built_in())}")
     scenario = settings.load(path, Scenario)
 
-    def beside(source: Whale | Ferry | Noise) -> Settings:
-        recording = source.recording and path.parent / expanduser(source.recording)  # noqa: PTH111 (Path's own can raise)
+    def located(source: Whale | Ferry | Noise) -> Settings:
+        recording = source.recording and settings.beside(path, source.recording)
         return source.model_copy(update={"recording": recording})
 
     kinds = ("whales", "ferries", "noises")
-    return scenario.model_copy(update={kind: tuple(map(beside, getattr(scenario, kind))) for kind in kinds})
+    return scenario.model_copy(update={kind: tuple(map(located, getattr(scenario, kind))) for kind in kinds})

@@ -210,8 +210,8 @@ def test_commented_lines_show_every_setting_at_its_default(tmp_path):
     [
         ("# depth_m = 25", "depht_m = 25", "mission.depht_m"),
         ('"b"', '"Toulon 1"', "cannot name a buoy"),
-        ('"127.0.0.1"', '"shore.example.org:8883"', "port has a line of its own"),
-        ('"127.0.0.1"', '"shore..org"', "host is a name alone"),
+        ('"127.0.0.1"', '"shore.example.org:8883"', "link.host: .* without scheme or port"),
+        ('"127.0.0.1"', '"shore..org"', "link.host: 'shore..org' is not a host name"),
         ('# folder = "data"', 'folder = "~no-such-user/data"', "no such home folder"),
         ("# array_m = []", "array_m = [[0, 0, 0], [1, 0, 0]]", "2 rows for 5 channels"),
     ],

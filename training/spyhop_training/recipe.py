@@ -11,7 +11,7 @@ from spyhop.encounters import Rule
 from spyhop.errors import SpyhopError
 from spyhop.frontend import FrontEnd
 from spyhop.model import load_model
-from spyhop.settings import Settings, check, read_toml
+from spyhop.settings import Settings, beside, check, read_toml
 from spyhop_training.outline import STRIDES, Name, Outline, Positive
 from spyhop_training.sections import (
     PATHS,
@@ -144,13 +144,12 @@ def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _located(name: str, beside: Path) -> Path:
+def _located(name: str, path: Path) -> Path:
+    """A shipped recipe, or else the one at `path`."""
     shipped = {path.stem: path for path in SHIPPED.glob("*.toml")}
-    if name not in shipped and not (beside / name).exists():
-        raise SpyhopError(
-            f"{beside / name}: no such recipe; the shipped ones are {', '.join(sorted(shipped))}"
-        )
-    return shipped.get(name, beside / name)
+    if name not in shipped and not path.exists():
+        raise SpyhopError(f"{path}: no such recipe; the shipped ones are {', '.join(sorted(shipped))}")
+    return shipped.get(name, path)
 
 
 def _read(path: Path, depth: int = 0) -> dict[str, Any]:
@@ -160,9 +159,7 @@ def _read(path: Path, depth: int = 0) -> dict[str, Any]:
 
     def located(said: object) -> object:
         """An unset variable stays in the path, and is reported if the data is ever read."""
-        if not isinstance(said, str):
-            return said
-        return (path.parent / os.path.expanduser(os.path.expandvars(said))).absolute()  # noqa: PTH111
+        return beside(path, os.path.expandvars(said)) if isinstance(said, str) else said
 
     for source in values["data"] if isinstance(values.get("data"), list) else ():
         if isinstance(source, dict):
@@ -170,10 +167,11 @@ def _read(path: Path, depth: int = 0) -> dict[str, Any]:
     if isinstance(types := values.get("types"), dict) and isinstance(types.get("unlabelled"), list):
         types["unlabelled"] = [located(folder) for folder in types["unlabelled"]]
     if isinstance(start := values.get("start_from"), str):
-        values["start_from"] = str(path.parent / start) if start.endswith(".onnx") else start
+        values["start_from"] = str(beside(path, start)) if start.endswith(".onnx") else start
         values = merged(_tuning(values["start_from"]), values)
     if "extends" in values:
-        values = merged(_read(_located(str(values.pop("extends")), path.parent), depth + 1), values)
+        base = str(values.pop("extends"))
+        values = merged(_read(_located(base, beside(path, base)), depth + 1), values)
     return values
 
 
@@ -190,5 +188,5 @@ def _tuning(name: str) -> dict[str, Any]:
 
 def load_recipe(name: Path | str, changes: dict[str, Any] | None = None) -> Recipe:
     """A shipped recipe by its name, or any by its path."""
-    values = merged(_read(_located(str(name), Path())), changes or {})
+    values = merged(_read(_located(str(name), Path(name))), changes or {})
     return check(merged(check(values, Outline, name).defaults(), values), Recipe, name)

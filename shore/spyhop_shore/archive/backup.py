@@ -25,7 +25,7 @@ def back_up(home: Home, path: Path) -> None:
     """Safe while shore runs. The file holds private keys."""
     if path.exists() or not path.parent.is_dir():
         raise SpyhopError(f"{path}: give a new file in a folder that exists")
-    named = [home.coast, *(home.folder / model for model in home.settings.validators.values())]
+    named = [home.coast, *home.validators.values()]
     files = [home.folder / SETTINGS, home.folder / KEY, *home.tls.rglob("*"), *filter(None, named)]
     with (
         TemporaryDirectory(dir=path.parent) as scratch,

@@ -32,9 +32,7 @@ def shipped_validator(species: str) -> Model | None:
 class Validator:
     def __init__(self, archive: Archive, home: Home, clock: Clock) -> None:
         self._archive, self._settings, self._clock = archive, home.settings, clock
-        self._own = {
-            species: load_model(home.folder / path) for species, path in home.settings.validators.items()
-        }
+        self._own = {species: load_model(path) for species, path in home.validators.items()}
         for species, model in self._own.items():
             if model.species != species:
                 raise SpyhopError(f"[validators] {species}: that model is for {model.species}")

@@ -31,31 +31,18 @@ def write_detections(results: Results, output: Path) -> None:
 
 
 def write_parquet(results: Results, output: Path) -> None:
-    """Columns are made from buffers, since `pyarrow.array` imports pandas where it is installed."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def column(kind: pa.DataType, length: int, *buffers: NDArray | bytes | None) -> pa.Array:
-        return pa.Array.from_buffers(kind, length, [b if b is None else pa.py_buffer(b) for b in buffers])
-
-    def numbers(values: NDArray) -> pa.Array:
-        return column(pa.from_numpy_dtype(values.dtype), len(values), None, values.copy())
-
-    def named(indices: NDArray, names: list[str]) -> pa.Array:
-        texts = [name.encode() for name in names]
-        offsets = np.cumsum([0, *map(len, texts)], dtype="i4")
-        words = column(pa.string(), len(texts), None, offsets, b"".join(texts))
-        return pa.DictionaryArray.from_arrays(numbers(indices), words)
-
-    rows = _rows(results)
-    timed = np.packbits(rows["at_s"] < UNDATED_S, bitorder="little")
+    rows, files = _rows(results), [file.name for file in results.manifest.files]
+    at_ms, undated = np.rint(rows["at_s"] * 1000).astype("i8"), rows["at_s"] >= UNDATED_S
     columns = [
-        named(rows["file"], [file.name for file in results.manifest.files]),
-        named(rows["species"], list(results.species)),
-        numbers(rows["start_s"]),
-        numbers(rows["end_s"]),
-        column(pa.timestamp("ms", "UTC"), len(rows), timed, np.rint(rows["at_s"] * 1000).astype("i8")),
-        numbers(rows["score"]),
+        pa.DictionaryArray.from_arrays(rows["file"], files),
+        pa.DictionaryArray.from_arrays(rows["species"], list(results.species)),
+        rows["start_s"],
+        rows["end_s"],
+        pa.array(at_ms, pa.timestamp("ms", "UTC"), mask=undated),
+        rows["score"],
     ]
     made_with = {f"{name}_model_sha256": heard.model.sha256 for name, heard in results.species.items()}
     made_with |= {
