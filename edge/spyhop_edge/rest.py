@@ -17,6 +17,7 @@ from spyhop_edge.reports import CLICKING
 from spyhop_edge.settings import BuoySettings
 from spyhop_edge.uplink import FRESH_S
 from spyhop_firmware.board import Board
+from spyhop_firmware.line import Line
 
 AWAKE_S = 60.0  # time for the calls that woke it to add up to an encounter
 SHORTEST_S = 300.0  # a shorter sleep does not repay its boot
@@ -73,7 +74,7 @@ def begin(buoy: Buoy) -> None:
 
 def attend(settings: BuoySettings, parts: dict[str, Any], alive: Callable[[], bool]) -> bool:
     """`parts` are Buoy's arguments. True once the board has agreed to cut the node's power."""
-    with Board.open(settings.audio.board) as board:
+    with Board(Line(settings.audio.board)) as board:  # without its port, it must still mind the hull
         with suppress(SpyhopError):
             parts = parts | {"clock": BoardClock(parts["clock"], board)}
         ears = BoardEars(board, settings.mission.ship_loud_db, COMPASS_WAIT_S * bool(settings.compass.port))

@@ -10,7 +10,7 @@ import serial
 from pynmeagps import calc_checksum
 
 from spyhop_edge.settings import SerialSettings
-from spyhop_firmware.link import port_problem
+from spyhop_firmware.line import port_problem
 
 FRESH_S = 3.0
 REOPEN_S = 2.0

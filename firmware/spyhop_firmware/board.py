@@ -5,19 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import serial
-
 from spyhop.channels import Health
 from spyhop.errors import SpyhopError
 from spyhop.evidence import Evidence, Scores
 from spyhop.model import Model
 from spyhop_firmware.image import checksum, pack
-from spyhop_firmware.link import DATA_BYTES, BoardRestarted, Link, Request, Stream, port_problem
+from spyhop_firmware.line import Line, port_problem
+from spyhop_firmware.link import DATA_BYTES, BoardRestarted, Link, Request, Stream
 from spyhop_firmware.track import Track
 
 PROTOCOL = 1
-BAUD = 1_000_000
-REPLY_WAIT_S = 0.5
 PATIENCE_S = 120
 AT_WORK_S = 3600  # the patience for someone who is working on the node
 STATUS = struct.Struct("<2Q9I")
@@ -66,15 +63,15 @@ class Board:
     @classmethod
     def open(cls, device: str, patience_s: int = PATIENCE_S) -> "Board":
         try:
-            port = serial.Serial(device, BAUD, timeout=REPLY_WAIT_S, write_timeout=5, exclusive=True)
-        except (serial.SerialException, ValueError) as error:
+            (line := Line(device)).open()
+        except (OSError, ValueError) as error:
             raise SpyhopError(
                 f"{device}: cannot open the board's serial port: {port_problem(error)}"
             ) from error
-        return cls(port, patience_s)
+        return cls(line, patience_s)
 
     def close(self) -> None:
-        if isinstance(self.link.stream, serial.Serial):
+        if isinstance(self.link.stream, Line):
             self.link.stream.close()
 
     def __enter__(self) -> "Board":

@@ -1,7 +1,5 @@
 """The node's end of the serial line: frames, sequence numbers and retries. docs/serial.md has every byte."""
 
-import errno
-import os
 import secrets
 import struct
 import zlib
@@ -49,19 +47,6 @@ class Stream(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
     def write(self, data: bytes, /) -> int | None: ...
-
-
-def port_problem(error: Exception) -> str:
-    """What pyserial could not do with a port, without the port's name that it repeats."""
-    match getattr(error, "errno", None):
-        case None:
-            return "it is not a serial port" if os.strerror(errno.ENOTTY) in str(error) else str(error)
-        case errno.EAGAIN:
-            return "another program has it open; stop that first"
-        case errno.EACCES:
-            return "permission denied; add this user to the dialout group"
-        case number:
-            return os.strerror(number)
 
 
 def frame(message: bytes) -> bytes:

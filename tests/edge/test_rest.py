@@ -1,6 +1,7 @@
 """A PIC32 buoy's node, with its board and hull on serial ports."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
@@ -10,7 +11,9 @@ from spyhop import packets as p
 from spyhop_edge import checks, node, rest
 from spyhop_edge.home import Home
 from spyhop_edge.sentences import sentence
+from spyhop_firmware.board import Board
 from spyhop_firmware.host import HostBoard
+from spyhop_firmware.line import Line
 from tests.edge import sea
 from tests.edge.rig import HOUR, MINUTE
 from tests.edge.servers import Mosquitto, Terminal, wait_for
@@ -40,11 +43,11 @@ def wired(tmp_path):
         text = path.read_text().replace("1883", str(opened.enter_context(Mosquitto(tmp_path)).port))
         text = text.replace('# board = ""', f'board = "{board.path}"')
         path.write_text(text.replace('# port = ""', f'port = "{hull.path}"', 1))
-        yield Home.open(tmp_path), host, orders, seconds
+        yield Home.open(tmp_path), host, orders, seconds, board
 
 
 def test_node_is_checked_and_then_with_nothing_to_do_has_the_board_switch_it_off(wired, monkeypatch):
-    home, host, orders, seconds = wired
+    home, host, orders, seconds, _ = wired
     monkeypatch.setattr(rest, "AWAKE_S", 1)
     findings = {finding.part: finding for finding in checks.Checks(home, 1).run()}
     assert (findings["microphones"].grade, findings["hull"].detail) == (
@@ -56,6 +59,35 @@ def test_node_is_checked_and_then_with_nothing_to_do_has_the_board_switch_it_off
     assert host.node_powered
     seconds.append(31)
     wait_for(lambda: not host.node_powered)
+
+
+def test_node_whose_board_has_no_port_minds_the_hull_and_finds_the_board_later(wired, monkeypatch):
+    home, _, orders, _, terminal = wired
+    monkeypatch.setattr(rest, "AWAKE_S", 1)
+    monkeypatch.setattr("spyhop_edge.board.RETRY_S", 0.1)
+    away, stop = terminal.path.rename(terminal.path.with_name("away")), threading.Event()
+    with ThreadPoolExecutor() as pool, ExitStack() as ended:
+        ended.callback(stop.set)
+        running = pool.submit(node.run, home, stop)
+        wait_for(lambda: b"$PSPYO,25.0,0,KEEP" in orders or running.done())
+        away.rename(terminal.path)
+        assert running.result(60)
+    with Board.open(str(terminal.path)) as board:
+        assert list(board.models()) == ["sperm", "fin"]
+
+
+def test_line_is_opened_again_when_its_port_comes_back(tmp_path):
+    terminal = Terminal(tmp_path / "board")
+    line = Line(str(terminal.path))
+    line.write(b"first")
+    terminal.unplug()
+    with pytest.raises(OSError, match="write failed"):
+        line.write(b"lost")
+    terminal.plug_in()
+    line.write(b"again")
+    assert wait_for(terminal.heard) == b"again"
+    line.close()
+    terminal.unplug()
 
 
 def test_node_wakes_for_its_retry_and_not_before_it_has_dived(rig):
