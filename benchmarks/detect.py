@@ -8,8 +8,9 @@ import numpy as np
 import soundfile
 
 from benchmarks.figure import Figure
-from benchmarks.processes import SPYHOP, Cost, cost
+from benchmarks.processes import Cost, cost
 from spyhop_simulator.sounds import SOUNDS
+from tests.processes import SPYHOP
 
 
 def record(path: Path, seconds: float, rate_hz: int, channels: int = 1, subtype: str = "PCM_16") -> Path:

@@ -22,7 +22,8 @@ from spyhop_edge.nmea import readings
 from spyhop_edge.sentences import fields_of
 from spyhop_shore.service import exercise_shore
 from tests.edge import sea
-from tests.edge.servers import SPYHOP, SoundCard, wait_for
+from tests.edge.servers import SoundCard
+from tests.processes import SPYHOP, until
 
 LIVE_S = 30
 TARGET = "under 1% and 150 MB"
@@ -52,7 +53,7 @@ def _live(*, record: bool) -> tuple[float, float]:
             command = [SPYHOP, "buoy", "run", "--folder", str(home.path)]
             buoy = opened.enter_context(subprocess.Popen(command, env=card.environment, stderr=log))
         opened.callback(buoy.kill)
-        wait_for(lambda: "listening to" in (folder / "log").read_text())
+        until(lambda: "listening to" in (folder / "log").read_text())
         time.sleep(5)
 
         def cpu_s() -> float:

@@ -1,6 +1,7 @@
 """One row of the table that `make bench` prints. Each benchmark module has `figures() -> list[Figure]`."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,11 @@ class Figure:
     def __str__(self) -> str:
         met = "" if self.met is None else "yes" if self.met else "**no**"
         return f"| {self.name} | {self.measured} | {self.baseline} | {self.target} | {met} |"
+
+
+def by_size(measures: Sequence[Mapping[str, object]]) -> list[Figure]:
+    """A row for each name, with its measure at each size of input."""
+    return [Figure(name, "; ".join(str(each[name]) for each in measures)) for name in measures[0]]
 
 
 def benchmarks() -> list[str]:

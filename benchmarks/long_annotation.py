@@ -4,8 +4,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.figure import Figure
-from benchmarks.processes import SPYHOP, cost
+from benchmarks.processes import cost
 from spyhop_training.annotation.project import Project
+from tests.processes import SPYHOP
 from tests.training.annotating import write_calls, write_clicks
 
 

@@ -13,9 +13,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 from benchmarks.detect import record
 from benchmarks.figure import Figure
-from benchmarks.processes import SPYHOP, cost
+from benchmarks.processes import cost
 from spyhop import Model, load_model
 from spyhop.frontend import BACKGROUND, LEVEL_DB, framing
+from tests.processes import SPYHOP
 
 RATE_HZ, CLIP_GROUPS, BATCHES = 50_000, 20, (1, 8, 64)
 PREDICT = """

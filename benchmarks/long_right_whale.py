@@ -6,7 +6,8 @@ from pathlib import Path
 
 from benchmarks.corpus import NOT_RUN, corpus, rows_of
 from benchmarks.figure import Figure
-from benchmarks.processes import SPYHOP, cost
+from benchmarks.processes import cost
+from tests.processes import SPYHOP
 
 RECIPE = """
 species = "right"

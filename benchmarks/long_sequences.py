@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figure import Figure
-from benchmarks.processes import SPYHOP, cost
+from benchmarks.processes import cost
 from spyhop_survey.sequences.information import against_distance
 from spyhop_survey.sequences.patterns import order_of
+from tests.processes import SPYHOP
 from tests.survey.chains import chain, coded, table_text
 
 LEVEL, TRIALS = 0.05, 99

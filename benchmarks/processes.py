@@ -5,9 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
-SPYHOP = Path(sys.executable).with_name("spyhop")
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 METER = (
     "import resource as r, subprocess as s, sys;"
@@ -21,6 +19,9 @@ class Cost:
     cpu_s: float
     wall_s: float
     megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.wall_s:.1f} s, {self.megabytes:.0f} MB"
 
 
 def cost(*command: str | os.PathLike[str], runs: int = 1) -> Cost:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.corpus import NOT_RUN, corpus
 from benchmarks.figure import Figure
-from benchmarks.processes import SPYHOP
+from tests.processes import SPYHOP
 
 EXPECTED = {
     "stellwagen_nopp6_2009/NOPP6_EST_20090329_121500*": "fin",

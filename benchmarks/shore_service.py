@@ -1,4 +1,4 @@
-"""Shore's speed on loopback, as real processes: broker to page, a burst from the whole fleet, a large archive."""
+"""Shore's speed on loopback, as real processes: broker to page, and a burst from the whole fleet."""
 
 import resource
 import selectors
@@ -7,17 +7,15 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import httpx
 import numpy as np
 import psutil
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
-from sqlalchemy import func, select, text
+from sqlalchemy import func, select
 
 from benchmarks.figure import Figure
 from spyhop import packets
@@ -25,18 +23,11 @@ from spyhop.clock import SystemClock
 from spyhop_shore import intake
 from spyhop_shore.archive import buoys, tables, users
 from spyhop_shore.home import Home
-from tests.shore import sea, servers
-from tests.shore.harness import ROUTE, SITE, FakeBuoy, Radio, alert, check_in, until
+from tests.processes import free_port
+from tests.shore import servers
+from tests.shore.harness import ROUTE, SITE, FakeBuoy, Radio, alert, check_in
 
-FLEET, ALERTS_EACH, TIMED_ALERTS, ARCHIVED, LOADS = 1000, 5, 200, 1_000_000, 10
-PAGES = (
-    "/",
-    "/review",
-    "/review?show=rejected",
-    "/review?show=probable&buoy=b7",
-    "/fleet",
-    "/fleet?days=365",
-)
+FLEET, ALERTS_EACH, TIMED_ALERTS = 1000, 5, 200
 WATCH = """
 window.shown = {};
 new MutationObserver(() => {
@@ -59,15 +50,15 @@ class Site:
 def figures() -> list[Figure]:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 16_384), most_files))
-    return [*to_page(), burst(large=False), burst(large=True), *pages()]
+    return [*to_page(), burst(large=False), burst(large=True)]
 
 
 @contextmanager
-def _site(count: int, **set_up: Any) -> Iterator[Site]:
+def new_site(count: int, **set_up: Any) -> Iterator[Site]:
     """Buoys stand in a grid 10 NM apart, and have all checked in."""
     with TemporaryDirectory() as name:
         Home.create(folder := Path(name), **set_up)
-        servers.set_ports(folder, servers.free_port(), servers.free_port())
+        servers.set_ports(folder, free_port(), free_port())
         home, fleet = Home.open(folder), [FakeBuoy(None, f"b{number}") for number in range(count)]
         with home.archive() as archive, archive.writing() as db:
             for number, buoy in enumerate(fleet):
@@ -84,7 +75,7 @@ def _site(count: int, **set_up: Any) -> Iterator[Site]:
 
 def to_page() -> Iterator[Figure]:
     """From publishing an alert to its card standing in Chromium's page."""
-    with _site(3) as site, servers.serving(site.home.folder), servers.chromium() as browser:
+    with new_site(3) as site, servers.serving(site.home.folder), servers.chromium() as browser:
         page, buoy, late_ms = browser.new_page(), site.fleet[0], []
         page.goto(f"{site.home.url()}/signin?key={site.key}")
         page.evaluate(WATCH)
@@ -126,7 +117,7 @@ def burst(*, large: bool) -> Figure:
                 "mosquitto": "localhost",
                 "postgresql": parts.enter_context(servers.postgresql(durable=True))(),
             }
-        site = parts.enter_context(_site(FLEET, **set_up))
+        site = parts.enter_context(new_site(FLEET, **set_up))
         home, rng = site.home, np.random.default_rng(0)
         if large:
             parts.enter_context(servers.mosquitto(home.tls, home.settings.broker.port))
@@ -190,70 +181,5 @@ class Links:
                 key.data.loop_read()
 
 
-def pages() -> Iterator[Figure]:
-    """A thousand buoys, each with a thousand reports over the past year, and twenty whales about now."""
-    with _site(FLEET) as site:
-        site.take([buoy.packet(alert(age_s=86_400)) for buoy in site.fleet])
-        _multiply(site.home)
-        site.take([buoy.packet(alert(bearing_deg=90)) for buoy in site.fleet[:20]])
-        sent = alert(chunks=1)
-        chunks = packets.split_chunks(sent.id, packets.pack_bundle(sea.sperm_whale()))
-        headers = {"Authorization": f"Bearer {site.key}"}
-        with (
-            servers.serving(site.home.folder) as process,
-            Radio(site.fleet[0], site.home.settings.broker.port) as radio,
-            httpx.Client(
-                base_url=site.home.url(), headers=headers, follow_redirects=True, timeout=60
-            ) as client,
-        ):
-            for message in (sent, *chunks):
-                radio.send(message)
-            until(lambda: client.get("/api/v1/reports?limit=1").json()[0]["evidence"] == "checked")
-            slowest_ms, cpu_ms, shore = {}, {}, psutil.Process(process.pid)
-            for path in PAGES:
-                client.get(path).raise_for_status()
-                began_s = _cpu_s([shore])
-                slowest_ms[path] = max(_time_ms(client, path) for _ in range(LOADS))
-                cpu_ms[path] = 1000 * (_cpu_s([shore]) - began_s) / LOADS
-    worst = max(slowest_ms, key=slowest_ms.__getitem__)
-    measured = f"{slowest_ms[worst]:.0f} ms ({worst}); at most {max(cpu_ms.values()):.0f} ms of CPU"
-    yield Figure(
-        "Shore: slowest page with a million reports", measured, "< 200 ms", met=slowest_ms[worst] < 200
-    )
-
-
 def _cpu_s(processes: list[psutil.Process]) -> float:
     return sum(sum(process.cpu_times()[:2]) for process in processes)
-
-
-def _time_ms(client: httpx.Client, path: str) -> float:
-    began = time.perf_counter()
-    client.get(path).raise_for_status()
-    return 1000 * (time.perf_counter() - began)
-
-
-def _multiply(home: Home) -> None:
-    """Copies real rows in SQL, each copy older and under new ids."""
-    copies = (
-        f"WITH RECURSIVE k(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM k WHERE n < {ARCHIVED // FLEET - 1})"
-    )
-    ago = f"n * {timedelta(days=365) // timedelta(milliseconds=FLEET)}"
-    numbered, renamed = f"id + n * {FLEET}", "printf('%04x', n) || {}"
-    changes = {
-        tables.reports: {
-            "id": numbered,
-            "alert": renamed.format("alert"),
-            "encounter": renamed.format("encounter"),
-        }
-        | {name: f"{name} - {ago}" for name in ("received", "first_call", "last_call")},
-        tables.verdicts: {"id": numbered, "report": f"report + n * {FLEET}"},
-    }
-    with home.archive() as archive, archive.writing() as db:
-        db.execute(text("PRAGMA cache_size = -1000000"))  # KiB
-        for table, changed in changes.items():
-            columns = ", ".join(changed.get(name, name) for name in table.c.keys())  # noqa: SIM118
-            rows = f"(SELECT * FROM {table.name} WHERE id <= {FLEET})"
-            db.execute(text(f"{copies} INSERT INTO {table.name} SELECT {columns} FROM k CROSS JOIN {rows}"))
-        days = "SELECT {}, date(last_call / 1000, 'unixepoch'), species, 0, count(*) FROM reports GROUP BY 1, 2, 3"
-        for buoy in ("buoy", "''"):
-            db.execute(text(f"INSERT OR REPLACE INTO tallies {days.format(buoy)}"))

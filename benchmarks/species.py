@@ -8,10 +8,11 @@ import numpy as np
 from benchmarks.corpus import NOT_RUN, corpus, rows_of
 from benchmarks.detect import record
 from benchmarks.figure import Figure
-from benchmarks.processes import SPYHOP, cost
+from benchmarks.processes import cost
 from spyhop import Block, Detector, load_model
 from spyhop.recordings import open_recording
 from spyhop_training.metrics import auc
+from tests.processes import SPYHOP
 
 TARGETS = {
     "humpback": (0.68, 0.90),

@@ -14,13 +14,14 @@ from scipy import signal
 from benchmarks.corpus import NOT_RUN, corpus, rows_of
 from benchmarks.detect import record
 from benchmarks.figure import Figure
-from benchmarks.processes import SPYHOP, Cost, cost
+from benchmarks.processes import Cost, cost
 from spyhop import load_model
 from spyhop.recordings import find_recordings, open_recording
 from spyhop_survey.scan.archive import plan_survey, unheard
 from spyhop_survey.scan.listening import Job
 from spyhop_survey.settings import Survey
 from spyhop_survey.store import Store
+from tests.processes import SPYHOP
 from tests.survey.planted import START
 
 # Samples, and UTC where the file gives a time.

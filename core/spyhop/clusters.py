@@ -1,11 +1,28 @@
 """What surveys and searches share of Ray."""
 
+import os
+import site
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from spyhop.errors import SpyhopError
 
 CONNECT_S = 10
+
+
+@contextmanager
+def keeping_to_this_machine() -> Iterator[None]:
+    """For starting Ray here. Even with its statistics off, it asks cloud metadata services where it is,
+    unless its home folder holds a cluster's configuration."""
+    quiet = {"RAY_USAGE_STATS_ENABLED": "0", "PYTHONUSERBASE": site.getuserbase()}  # which would follow HOME
+    with TemporaryDirectory() as home, patch.dict(os.environ, quiet, HOME=home):
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}", encoding="utf-8")
+        yield
 
 
 def check_cluster(address: str) -> None:

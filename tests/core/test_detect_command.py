@@ -2,8 +2,6 @@ import csv
 import os
 import pty
 import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +11,8 @@ import spyhop
 from spyhop import files
 from spyhop.model import SHIPPED
 from spyhop.recordings import open_recording
+from tests.processes import SPYHOP
 from tests.sea import sea
-
-SPYHOP = str(Path(sys.executable).with_name("spyhop"))
 
 
 def run(*words, cwd):

@@ -22,7 +22,8 @@ from spyhop_edge.settings import BuoySettings
 from spyhop_shore.archive import tables
 from spyhop_shore.service import exercise_shore
 from tests.edge.rig import DAY, MINUTE, Clock, Ears, Hull
-from tests.edge.servers import Cable, Mosquitto, wait_for
+from tests.edge.servers import Cable, Mosquitto
+from tests.processes import until
 
 KINDS = ("buoy killed", "power cut", "broker killed", "shore killed", "link cut", "disk full", "clock jump")
 PHASES = ("listening", "rising", "surfaced", "diving", "recovery")
@@ -151,7 +152,7 @@ class Trial:
             assert self.buoy.process.is_alive() and self.shore.process.is_alive(), "a process died by itself"
             return look()
 
-        wait_for(alive_and_look, 180)
+        until(alive_and_look, 180)
 
     def whale_with_fault(self, number, kind):
         """The whale calls until the buoy has noted it. Gives the phase in which the fault struck."""
@@ -163,7 +164,7 @@ class Trial:
         world.due = number
         self.wait(lambda: world.whale == number)
         deadline = time.monotonic() + 2
-        wait_for(lambda: PHASES[int(world.phase)] == aim or time.monotonic() > deadline)
+        until(lambda: PHASES[int(world.phase)] == aim or time.monotonic() > deadline)
         if kind == "link cut":
             self.cable.cut(chance.randrange(100_000), silently=chance.random() < 0.3)
         time.sleep(chance.uniform(0, 0.15 if aim == "surfaced" else 0.01))

@@ -5,24 +5,14 @@ import pty
 import shutil
 import socket
 import subprocess
-import sys
 import threading
-import time
 import tty
 from contextlib import suppress
-from pathlib import Path
 
-SPYHOP = str(Path(sys.executable).with_name("spyhop"))
+from tests.processes import answers, free_port, until
+
 ALSA_ORDER = "front-left,front-right,rear-left,rear-right,front-center"
 DEFAULT_DEVICE = "pcm.default { type null }\n"  # PortAudio 19.6 aborts without one
-
-
-def wait_for(look, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := look()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return found
 
 
 class Server:
@@ -43,19 +33,14 @@ class Server:
 
 class Mosquitto(Server):
     def __init__(self, folder, lines=("allow_anonymous true",)):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self._config = folder / "mosquitto.conf"
         self._config.write_text("\n".join(["user root", f"listener {self.port} 127.0.0.1", *lines, ""]))
 
     def start(self):
         program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
         self.process = subprocess.Popen([program, "-c", self._config], stderr=subprocess.DEVNULL)
-        wait_for(self._listening)
-
-    def _listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        until(lambda: answers(self.port))
 
 
 class SoundCard(Server):
@@ -86,7 +71,7 @@ class SoundCard(Server):
             env=self.environment,
             stderr=subprocess.DEVNULL,
         )
-        wait_for(self._socket.exists)
+        until(self._socket.exists)
         devices = (f'pcm.{name} {{ type pulse; device "sea.monitor" }}\n' for name in names)
         (new := self._config.with_suffix(".new")).write_text(DEFAULT_DEVICE + "".join(devices))
         new.replace(self._config)

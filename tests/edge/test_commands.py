@@ -28,7 +28,8 @@ from spyhop_edge.store import Store
 from spyhop_shore.home import Home as ShoreHome
 from spyhop_shore.service import Shore
 from tests.edge import sea
-from tests.edge.servers import SPYHOP, Mosquitto, SoundCard, Terminal, wait_for
+from tests.edge.servers import Mosquitto, SoundCard, Terminal
+from tests.processes import SPYHOP, until
 
 
 def edit(folder, *changes):
@@ -154,14 +155,14 @@ def test_run_finds_a_card_that_comes_late_or_is_lost_and_reports_its_whale(site,
         )
         running.callback(buoy.kill)
         assert systemd.recv(99) == b"READY=1\nWATCHDOG=1"
-        wait_for(lambda: "no audio input is named" in log.read_text())
+        until(lambda: "no audio input is named" in log.read_text())
         card.start()
-        wait_for(lambda: list(site.folder.rglob("b_*")))
+        until(lambda: list(site.folder.rglob("b_*")))
         card.kill()
-        wait_for(lambda: "stopped sending audio" in log.read_text())
+        until(lambda: "stopped sending audio" in log.read_text())
         card.start(["Another", "Hydrophones"])
         running.callback(running.enter_context(card.play(site.sound)).kill)
-        [report] = wait_for(lambda: [r for r in site.shore.reports() if r.evidence == "checked"])
+        [report] = until(lambda: [r for r in site.shore.reports() if r.evidence == "checked"])
         assert b"WATCHDOG=1" in systemd.recv(99)
         buoy.terminate()
         assert buoy.wait(30) == 0
@@ -175,7 +176,7 @@ def test_run_finds_a_card_that_comes_late_or_is_lost_and_reports_its_whale(site,
 def test_broker_that_the_authority_did_not_certify_is_refused(site, tmp_path):
     other = ShoreHome.create(tmp_path, mosquitto="127.0.0.1").tls / "ca.pem"
     with closing(MqttLink("b", LinkSettings(port=site.port, ca=other))) as link:
-        assert "certificate verify failed" in wait_for(lambda: link.open() or link.problem)
+        assert "certificate verify failed" in until(lambda: link.open() or link.problem)
 
 
 def test_any_broker_but_this_machine_gets_tls():

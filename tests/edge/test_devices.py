@@ -13,7 +13,8 @@ from spyhop_edge.nmea import Instrument, readings
 from spyhop_edge.seams import Heading, HullStatus
 from spyhop_edge.sentences import SentencePort, fields_of, sentence
 from spyhop_edge.settings import CompassSettings, SerialSettings
-from tests.edge.servers import Terminal, wait_for
+from tests.edge.servers import Terminal
+from tests.processes import until
 
 RMC = "GPRMC,235959.50,A,4254.000,S,00554.600,W,0.0,0.0,311226,,,A"
 
@@ -113,14 +114,14 @@ def test_one_port_gives_fix_heading_and_tilt_however_its_bytes_are_cut(terminal,
             instrument.heading()
         return instrument.heading() == Heading(90, pitch_deg=3) and instrument.fix()
 
-    assert wait_for(heard).time.year in (2026, 2027)
+    assert until(heard).time.year in (2026, 2027)
 
 
 def test_readings_expire_and_what_waited_unread_is_not_taken_for_new(terminal, port, monkeypatch):
     instrument = Instrument(port)
-    wait_for(lambda: terminal.say(sentence(RMC)) or instrument.fix())
+    until(lambda: terminal.say(sentence(RMC)) or instrument.fix())
     terminal.say(sentence(RMC))
-    wait_for(lambda: port._serial.in_waiting)
+    until(lambda: port._serial.in_waiting)
     later_s = sentences.time.monotonic() + 60
     monkeypatch.setattr(sentences.time, "monotonic", lambda: later_s)
     assert instrument.fix() is None
@@ -131,9 +132,9 @@ def test_hull_is_heard_and_ordered_and_found_again_after_unplugging(terminal, po
     hull = SerialHull(port)
     for depth_m in (24.5, 3.0):
         status = HullStatus(depth_m, True, 0.87, False)
-        wait_for(lambda s=status: terminal.say(sentence("PSPYS", s.depth_m, 1, 87, 0)) or hull.status() == s)
+        until(lambda s=status: terminal.say(sentence("PSPYS", s.depth_m, 1, 87, 0)) or hull.status() == s)
         hull.order(depth_m, modem=True, drop_ballast=False)
-        assert fields_of(wait_for(terminal.heard)) == ["PSPYO", str(depth_m), "1", "KEEP"]
+        assert fields_of(until(terminal.heard)) == ["PSPYO", str(depth_m), "1", "KEEP"]
         terminal.unplug()
-        wait_for(lambda: (hull.status(), port.problem)[1])
+        until(lambda: (hull.status(), port.problem)[1])
         terminal.plug_in()

@@ -10,7 +10,7 @@ from spyhop_edge import recorder
 from spyhop_edge.recorder import Recorder
 from spyhop_edge.settings import BuoySettings
 from tests.edge.rig import DAY, START
-from tests.edge.servers import wait_for
+from tests.processes import until
 
 RATE_HZ = 2000
 SAMPLES = (np.random.default_rng(0).integers(-(2**23), 2**23, (10 * RATE_HZ, 5)) / 2**23).astype(np.float32)
@@ -54,7 +54,7 @@ def test_duty_cycle_spreads_the_disk_over_the_deployment(settings, monkeypatch):
     with Recorder(settings) as writing:
         for at_s in range(0, 3 * DAY, 600):
             writing.offer(block(at_s), at_s)
-            wait_for(writing._queue.empty)
+            until(writing._queue.empty)
     assert sum(path.stat().st_size for path in files(settings)) == pytest.approx(0.3 * 12e6, rel=0.15)
 
 
@@ -73,7 +73,7 @@ def test_stalled_disk_loses_recording_but_never_holds_up_audio(settings, monkeyp
         for at_s in range(0, 100, 10):
             writing.offer(block(at_s), at_s)
         moving.set()
-        wait_for(writing._queue.empty)
+        until(writing._queue.empty)
         writing.offer(block(100), 100)
     assert [open_recording(path).start - START for path in files(settings)] == [
         timedelta(),
@@ -85,7 +85,7 @@ def test_file_cut_by_a_power_loss_is_mended_at_the_next_start(settings, monkeypa
     spare(monkeypatch, settings, 1e15)
     with Recorder(settings) as writing:
         writing.offer(block(0), 0)
-        path = wait_for(
+        path = until(
             lambda: next((p for p in settings.storage.folder.rglob("*Z.*") if p.stat().st_size > 2e5), None)
         )
         cut = path.read_bytes()[:200_000]

@@ -16,7 +16,8 @@ from spyhop_firmware.host import HostBoard
 from spyhop_firmware.line import Line
 from tests.edge import sea
 from tests.edge.rig import HOUR, MINUTE
-from tests.edge.servers import Mosquitto, Terminal, wait_for
+from tests.edge.servers import Mosquitto, Terminal
+from tests.processes import until
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_node_is_checked_and_then_with_nothing_to_do_has_the_board_switch_it_off
     assert node.run(home, threading.Event()) and b"$PSPYO,25.0,0,KEEP" in orders
     assert host.node_powered
     seconds.append(31)
-    wait_for(lambda: not host.node_powered)
+    until(lambda: not host.node_powered)
 
 
 def test_node_whose_board_has_no_port_minds_the_hull_and_finds_the_board_later(wired, monkeypatch):
@@ -69,7 +70,7 @@ def test_node_whose_board_has_no_port_minds_the_hull_and_finds_the_board_later(w
     with ThreadPoolExecutor() as pool, ExitStack() as ended:
         ended.callback(stop.set)
         running = pool.submit(node.run, home, stop)
-        wait_for(lambda: b"$PSPYO,25.0,0,KEEP" in orders or running.done())
+        until(lambda: b"$PSPYO,25.0,0,KEEP" in orders or running.done())
         away.rename(terminal.path)
         assert running.result(60)
     with Board.open(str(terminal.path)) as board:
@@ -85,7 +86,7 @@ def test_line_is_opened_again_when_its_port_comes_back(tmp_path):
         line.write(b"lost")
     terminal.plug_in()
     line.write(b"again")
-    assert wait_for(terminal.heard) == b"again"
+    assert until(terminal.heard) == b"again"
     line.close()
     terminal.unplug()
 

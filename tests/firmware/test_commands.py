@@ -1,8 +1,6 @@
 import csv
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import soundfile
@@ -14,6 +12,7 @@ from spyhop_firmware.board import Board
 from spyhop_firmware.emulator import Emulator
 from spyhop_firmware.image import pack
 from tests.firmware import kit
+from tests.processes import SPYHOP
 
 pytestmark = kit.needs_qemu
 
@@ -108,7 +107,7 @@ def test_detect_gives_the_same_alerts_with_either_engine(tmp_path):
     rows = []
     for engine in ("onnx", "firmware"):
         command = ["detect", tmp_path / "whales.wav", "--engine", engine, "--summary", tmp_path / engine]
-        subprocess.run([Path(sys.executable).with_name("spyhop"), *command], check=True, capture_output=True)
+        subprocess.run([SPYHOP, *command], check=True, capture_output=True)
         rows.append(list(csv.DictReader((tmp_path / engine).read_text("utf-8-sig").splitlines())))
     for theirs, ours in zip(*rows, strict=True):
         assert ours["alert"] == theirs["alert"] == "true"

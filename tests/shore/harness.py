@@ -2,7 +2,6 @@
 
 import queue
 import threading
-import time
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -131,11 +130,3 @@ def api(shore, name="ada", role="reviewer", **ferry):
     return httpx.Client(
         base_url=shore.url, headers={"Authorization": f"Bearer {key}"}, timeout=30, verify=False
     )
-
-
-def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found

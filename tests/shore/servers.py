@@ -3,28 +3,15 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
-import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.shore.harness import until
+from tests.processes import SPYHOP, answers, free_port, until
 
 DEPLOY = Path(__file__).parents[2] / "shore" / "deploy"
-SPYHOP = [sys.executable, "-c", "from spyhop.cli import main; main()"]
 ROOT = os.geteuid() == 0
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def answers(port):
-    with socket.socket() as link:
-        return link.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
@@ -91,7 +78,7 @@ def set_ports(folder, broker, web):
 @contextmanager
 def serving(folder, *options):
     with running(
-        [*SPYHOP, "shore", "serve", "--folder", folder, *options], stdout=subprocess.PIPE, text=True
+        [SPYHOP, "shore", "serve", "--folder", folder, *options], stdout=subprocess.PIPE, text=True
     ) as process:
         assert process.stdout.readline().startswith("Broker at")
         yield process

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from spyhop_shore.service import exercise_shore
+from tests.processes import free_port
 from tests.shore import sea, servers
 from tests.shore.harness import MMSI, ROUTE, FakeBuoy, alert, api, check_in, ferry
 
@@ -72,7 +73,7 @@ def test_a_sign_shows_until_the_browser_allows_sound(page, shore, buoy):
 
 
 def test_a_lost_connection_is_plain_and_the_page_recovers(page, tmp_path, clock):
-    port = servers.free_port()
+    port = free_port()
     with exercise_shore(tmp_path, clock, web=True, web_port=port) as shore:
         headline = board(page, shore)
         expect(page.locator(".exercise-strip")).to_be_visible()

@@ -10,8 +10,9 @@ import pytest
 from spyhop import packets
 from spyhop_shore.home import Home
 from spyhop_shore.service import Shore
+from tests.processes import free_port, until
 from tests.shore import sea, servers
-from tests.shore.harness import SITE, FakeBuoy, Radio, alert, api, check_in, until
+from tests.shore.harness import SITE, FakeBuoy, Radio, alert, api, check_in
 from tests.shore.test_commands import contents
 
 
@@ -23,7 +24,7 @@ def database():
 
 def set_up(run, folder, names, *options):
     key = re.search(r"key=(\S+)", run("init", *options))[1]
-    servers.set_ports(folder, broker := servers.free_port(), web := servers.free_port())
+    servers.set_ports(folder, broker := free_port(), web := free_port())
     buoys = [FakeBuoy(None, name) for name in names]
     for buoy in buoys:
         said = run("enrol", buoy.name, buoy.public_key, "--latitude", SITE[0], "--longitude", SITE[1])

@@ -12,7 +12,8 @@ from spyhop.evidence import Evidence
 from spyhop.packets import Bundle, Chunk, Effort, Health
 from spyhop_shore.archive import buoys, tables
 from spyhop_shore.service import exercise_shore
-from tests.shore.harness import NOON, FakeBuoy, Radio, alert, check_in, until
+from tests.processes import until
+from tests.shore.harness import NOON, FakeBuoy, Radio, alert, check_in
 
 
 def rows(shore, table):

@@ -19,7 +19,8 @@ from spyhop_shore import ships
 from spyhop_shore.advisories import Area
 from spyhop_shore.outputs.area_notice import VALID_FOR
 from spyhop_shore.service import exercise_shore
-from tests.shore.harness import NOON, SITE, FakeBuoy, alert, api, check_in, offset, until
+from tests.processes import until
+from tests.shore.harness import NOON, SITE, FakeBuoy, alert, api, check_in, offset
 
 
 @pytest.fixture

@@ -1,10 +1,8 @@
 """Runs the real command."""
 
 import subprocess
-import sys
-from pathlib import Path
 
-SPYHOP = Path(sys.executable).with_name("spyhop")
+from tests.processes import SPYHOP
 
 
 def spyhop(*arguments, **options):

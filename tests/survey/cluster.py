@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
-from pathlib import Path
+
+from spyhop.clusters import keeping_to_this_machine
 
 NODES = """
 import sys
@@ -25,10 +26,9 @@ finally:
 @contextmanager
 def cluster():
     """Yields its address, the environment to reach it with, and the id of the process above its nodes."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:  # short, for the sockets' paths
-        # Without this file Ray asks cloud metadata services where it is, even with its statistics off.
-        (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
-        environment = os.environ | {"HOME": home, "RAY_TMPDIR": home, "RAY_USAGE_STATS_ENABLED": "0"}
+    # The folder's name is short, for the sockets' paths.
+    with keeping_to_this_machine(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        environment = os.environ | {"RAY_TMPDIR": folder}
         environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # loopback only, on Linux too
         environment["RAY_raylet_start_wait_time_s"] = "120"
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -1,7 +1,6 @@
 """Ways to run a survey and read what it wrote."""
 
 import csv
-import sys
 from pathlib import Path
 
 from spyhop import load_model
@@ -12,8 +11,6 @@ from spyhop_survey.scan.archive import plan_survey, scan, unheard
 from spyhop_survey.scan.listening import Job
 from spyhop_survey.settings import Survey
 from spyhop_survey.store import Store
-
-SPYHOP = str(Path(sys.executable).with_name("spyhop"))
 
 
 def command(*words: object) -> None:

@@ -12,9 +12,10 @@ import pytest
 
 from spyhop.errors import SpyhopError
 from spyhop_survey.workers import on_cores
+from tests.processes import SPYHOP
 from tests.survey.cluster import cluster
 from tests.survey.planted import INTERVALS_S, START, save, sea, song
-from tests.survey.running import SPYHOP, survey, tables
+from tests.survey.running import survey, tables
 
 
 @pytest.fixture(scope="module")

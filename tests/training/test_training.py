@@ -1,11 +1,11 @@
 import csv
 import json
+import os
+import select
 import shutil
 import socket
 import subprocess
-import sys
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,10 +18,9 @@ from spyhop.layers import Conv
 from spyhop_training import commands, fitting
 from spyhop_training.export import export
 from spyhop_training.recipe import load_recipe
+from tests.processes import SPYHOP
 from tests.sea import sea
 from tests.training.fitted import start, worst_departure
-
-SPYHOP = str(Path(sys.executable).with_name("spyhop"))
 
 
 def test_a_recipe_alone_makes_a_detector_for_a_new_species(project, tmp_path, capsys):
@@ -137,10 +136,20 @@ def test_a_search_on_a_cluster_that_is_not_there_stops_at_once(project, tmp_path
         commands.search(str(recipe), ray=f"127.0.0.1:{deaf.getsockname()[1]}", output=tmp_path)
 
 
-def test_a_search_on_ray_ranks_the_recipe_that_learns_first(project, tmp_path):
+def test_a_search_on_ray_ranks_the_recipe_that_learns_first_and_calls_nobody(project, tmp_path):
     recipe = tmp_path / "search.toml"
     recipe.write_text(f'extends = "{project}/upcall.toml"\n[search]\n"fit.learning_rate" = [0.004, 1e-9]')
-    subprocess.run([SPYHOP, "search", recipe, "--scheduler", "asha"], cwd=tmp_path, check=True)
+    with socket.create_server(("127.0.0.1", 0)) as proxy:  # takes any request for the web
+        address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        proxied = os.environ | {
+            "http_proxy": address,
+            "https_proxy": address,
+            "no_proxy": "127.0.0.1,localhost",
+        }
+        subprocess.run(
+            [SPYHOP, "search", recipe, "--scheduler", "asha"], cwd=tmp_path, env=proxied, check=True
+        )
+        assert not select.select([proxy], [], [], 0)[0]
     best, worst = csv.DictReader((tmp_path / "runs" / "search.csv").read_text().splitlines())
     assert (best["fit.learning_rate"], best["steps"], worst["fit.learning_rate"]) == ("0.004", "80", "1e-09")
     assert float(best["validation_auc"]) > max(0.98, float(worst["validation_auc"]))

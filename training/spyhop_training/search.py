@@ -1,9 +1,9 @@
 """Tries a recipe's `[search]` grid on Ray Tune, and ranks it on the validation audio. Test audio is never read."""
 
 import logging
-import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import reduce
 from itertools import product
 from pathlib import Path
@@ -15,7 +15,7 @@ import torch
 from ray import tune
 from ray.tune.schedulers import ASHAScheduler
 
-from spyhop.clusters import check_cluster
+from spyhop.clusters import check_cluster, keeping_to_this_machine
 from spyhop.errors import SpyhopError
 from spyhop.model import Model
 from spyhop.tables import write_csv
@@ -91,9 +91,9 @@ def search(name: str, folder: Path, *, asha: bool, address: str | None) -> Path:
     cache = folder.absolute() / "cache"
     cache.mkdir(parents=True, exist_ok=True)
     trials = [(variant, prepared(variant, data["train"], cache)) for _, variant in variants]
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     local: dict[str, Any] = {} if address else {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
     with (
+        nullcontext() if address else keeping_to_this_machine(),
         ray.init(address or "local", log_to_driver=False, logging_level=logging.ERROR, **local),
         tempfile.TemporaryDirectory(dir=cache) as logs,
     ):
