@@ -2,12 +2,11 @@
 
 import os
 import sys
-import traceback
-from importlib import import_module
 
 from cyclopts import run
 
 from benchmarks.figure import HEADER, Figure, benchmarks, write_table
+from benchmarks.running import each_measured
 
 
 def main(*names: str, write: bool = False) -> None:
@@ -28,11 +27,8 @@ def main(*names: str, write: bool = False) -> None:
         sys.exit(f"no benchmark {', '.join(sorted(unknown))}: there are {', '.join(known)}")
     print(HEADER, flush=True)
     failed = []
-    for name in chosen:
-        try:
-            figures: list[Figure] = import_module(f"benchmarks.{name}").figures()
-        except Exception:  # hours of others may follow
-            traceback.print_exc()
+    for name, figures in each_measured(chosen):
+        if figures is None:
             failed.append(name)
             figures = [Figure(name, "not run: it failed")]
         print(*figures, sep="\n", flush=True)

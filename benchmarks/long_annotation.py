@@ -1,12 +1,15 @@
 """What each `spyhop annotate` command costs, as a whole process, on a small input and a large one."""
 
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks.figure import Figure
 from benchmarks.processes import cost
 from spyhop_training.annotation.project import Project
+from spyhop_training.annotation.server import serving
 from tests.processes import SPYHOP
+from tests.shore.servers import chromium
 from tests.training.annotating import write_calls, write_clicks
 
 
@@ -34,6 +37,15 @@ def finding(folder: Path, minutes: int) -> list[Figure]:
     ]
 
 
+def opening(project: Project) -> str:
+    """Until Chromium has drawn the map and the first candidate, with no graphics card."""
+    with serving(project) as url, chromium() as browser:
+        page, began = browser.new_page(), time.perf_counter()
+        page.goto(url)
+        page.wait_for_function("plot.on && [...document.images].every(image => image.complete)")
+        return f"{time.perf_counter() - began:.1f} s to open"
+
+
 def labelling(folder: Path, files: int) -> list[Figure]:
     for number in range(files):
         write_calls(folder / "audio" / f"{number}.wav", ["up", "flat"] * 50, every_s=10, seed=number)
@@ -47,6 +59,7 @@ def labelling(folder: Path, files: int) -> list[Figure]:
     costs["thumbnails"] = spent("thumbnails", folder, folder / "sheet")
     costs["collect"] = spent("collect", folder, folder / "sheet", "--rest", "noise")
     costs["export"] = spent("export", folder, folder / "labels")
+    costs["page"] = opening(project)
     return [Figure(f"`{name}`, {len(project):,} candidates", said) for name, said in costs.items()]
 
 

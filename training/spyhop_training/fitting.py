@@ -1,6 +1,5 @@
 """The training loop. Each step is seeded by its number, so a resumed run ends where an unbroken one would."""
 
-import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,8 +14,8 @@ from torch.nn.functional import softplus
 from spyhop_training.bank import CALL, SOMEWHERE
 from spyhop_training.mixing import Mixer
 from spyhop_training.network import Network
+from spyhop_training.optimiser import Optimiser
 from spyhop_training.recipe import Recipe
-from spyhop_training.sections import Fit
 
 SAVE_EVERY = 200
 PRUNE_AT = 0.6  # of the way through, which leaves time to heal
@@ -47,14 +46,6 @@ def loss_of(logits: Tensor, marks: Tensor, top: int) -> Tensor:
     return (each_step + whole * (1 + weak) * (whale | quiet.any(1))).mean()
 
 
-def _rate(step: int, fit: Fit) -> float:
-    return (
-        fit.learning_rate
-        * min(1, (step + 1) / (0.04 * fit.steps))
-        * (0.51 + 0.49 * math.cos(math.pi * step / fit.steps))
-    )
-
-
 def fit(network: Network, mixer: Mixer, recipe: Recipe, checkpoint: Path) -> Iterator[tuple[int, float]]:
     """Trains a detector. Yields the steps done and the recent loss."""
 
@@ -79,15 +70,13 @@ def descend(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device)
     weights = [stage.conv.weight for stage in network.stages]
-    others = [p for p in network.parameters() if all(p is not weight for weight in weights)]
-    groups: list[dict[str, Any]] = [{"params": weights}, {"params": others, "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=recipe.fit.weight_decay, fused=True)
+    optimiser = Optimiser(network, recipe.fit)
     done, recent = 0, 0.0
     masks: list[Tensor] = []
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
         network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
+        optimiser.restore(saved["optimiser"])
         done, recent, masks = saved["done"], saved["recent"], saved["masks"]
         hardness[:] = saved["hardness"].cpu().numpy()
     if done:
@@ -98,12 +87,7 @@ def descend(
         network.to(device).train()
         with torch.autocast(device.type, torch.bfloat16, enabled=recipe.fit.bfloat16):
             loss = next_loss(rng, device)
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
-        for group in optimiser.param_groups:
-            group["lr"] = _rate(step, recipe.fit)
-        optimiser.step()
+        optimiser.step(loss, step)
         with torch.no_grad():
             if recipe.fit.prune and step == int(PRUNE_AT * recipe.fit.steps):
                 masks = [weight.abs() > weight.abs().quantile(recipe.fit.prune) for weight in weights]
@@ -113,7 +97,7 @@ def descend(
         if (step + 1) % SAVE_EVERY == 0 or step + 1 == recipe.fit.steps:
             state: dict[str, Any] = {
                 "network": network.state_dict(),
-                "optimiser": optimiser.state_dict(),
+                "optimiser": optimiser.state(),
                 "masks": masks,
             }
             state |= {"done": step + 1, "recent": recent, "hardness": torch.from_numpy(hardness)}

@@ -1,5 +1,7 @@
 """The trainable twin of `spyhop.layers`: a compression, causal stages and a head."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,6 +12,7 @@ from spyhop_training.recipe import Recipe
 from spyhop_training.stages import Stage
 
 BELS = LEVEL_DB / 10  # one level, in the units of the network's input
+LN_10 = math.log(10)
 
 
 class Compression(nn.Module):
@@ -25,7 +28,7 @@ class Compression(nn.Module):
 
     def forward(self, bels: Tensor) -> Tensor:
         if self.kind == "log":
-            return torch.log1p(10 ** (bels + self.shape[0] - 0.5))
+            return functional.softplus(bels + (self.shape[0] - 0.5), beta=LN_10) * LN_10  # log(1 + 10 ** x)
         offset, root = 2 * self.shape[0].exp(), 0.4 * self.shape[1].sigmoid()
         return (10**bels + offset) ** root - offset**root
 

@@ -182,7 +182,7 @@ def _tuning(name: str) -> dict[str, Any]:
         kind: {sound: -(-count // 4) for sound, count in recipe["material"][kind].items()}
         for kind in ("calls", "others", "seas")
     }
-    fit = {"steps": 400, "learning_rate": 0.0003, "real_share": 0.5, "bfloat16": False}
+    fit = {"steps": 400, "optimiser": "adamw", "learning_rate": 0.0003, "real_share": 0.5, "bfloat16": False}
     return merged(recipe, {"material": fewer | {"real_calls": 150, "real_others": 300}, "fit": fit})
 
 

@@ -123,6 +123,7 @@ class Augment(Settings):
 class Fit(Settings):
     steps: int = Field(default=1500, ge=1, le=10_000_000)
     batch: int = Field(default=32, ge=2, le=4096)
+    optimiser: Literal["adamw", "muon"] = "adamw"
     learning_rate: Positive = 0.004
     weight_decay: float = Field(default=0.02, ge=0)
     call_share: float = Field(default=0.4, gt=0, lt=1)
