@@ -94,7 +94,8 @@ def requests_ms(site: Site) -> dict[str, dict[str, float]]:
             spent[kind][f"{method} {path}"].append(1000 * (time.perf_counter() - began))
             return response
 
-        write, ship = partial(ask, "API write"), {"type": 1, "mmsi": MMSI, "lat": SITE[0], "lon": SITE[1]}
+        write = partial(ask, "API write")
+        (ship,) = encode_dict({"type": 1, "mmsi": MMSI, "lat": SITE[0], "lon": SITE[1]})
         for _ in range(1 + LOADS):
             for kind, paths in (("page", PAGES), ("API read", READS)):
                 for path in paths:
@@ -106,7 +107,7 @@ def requests_ms(site: Site) -> dict[str, dict[str, float]]:
             write("DELETE", API + "/sightings/{sighting}")
             write("DELETE", f"{API}/route")
             write("PUT", f"{API}/route", json={"type": "LineString", "coordinates": ROUTE})
-            write("POST", f"{API}/ais", content=encode_dict(ship)[0])
+            write("POST", f"{API}/ais", content=ship)
     return {kind: {request: max(each[1:]) for request, each in own.items()} for kind, own in spent.items()}
 
 
