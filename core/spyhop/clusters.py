@@ -1,6 +1,7 @@
 """What surveys and searches share of Ray."""
 
 import os
+import secrets
 import site
 import socket
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ def keeping_to_this_machine() -> Iterator[None]:
     """For starting Ray here. Even with its statistics off, it asks cloud metadata services where it is,
     unless its home folder holds a cluster's configuration."""
     quiet = {"RAY_USAGE_STATS_ENABLED": "0", "PYTHONUSERBASE": site.getuserbase()}  # which would follow HOME
+    quiet["RAY_AUTH_TOKEN"] = secrets.token_hex()  # or it announces the one that it makes
     with TemporaryDirectory() as home, patch.dict(os.environ, quiet, HOME=home):
         Path(home, "ray_bootstrap_config.yaml").write_text("{}", encoding="utf-8")
         yield

@@ -1,9 +1,10 @@
 """Tries a recipe's `[search]` grid on Ray Tune, and ranks it on the validation audio. Test audio is never read."""
 
+import io
 import logging
 import tempfile
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, redirect_stdout
 from functools import reduce
 from itertools import product
 from pathlib import Path
@@ -96,6 +97,7 @@ def search(name: str, folder: Path, *, asha: bool, address: str | None) -> Path:
         nullcontext() if address else keeping_to_this_machine(),
         ray.init(address or "local", log_to_driver=False, logging_level=logging.ERROR, **local),
         tempfile.TemporaryDirectory(dir=cache) as logs,
+        redirect_stdout(io.StringIO()),  # Tune points to those logs, which do not last
     ):
         needs: dict[str, float] = {"cpu": 1, "gpu": 1 if ray.cluster_resources().get("GPU") else 0}
         scheduler = ASHAScheduler(time_attr="round", max_t=ROUNDS, reduction_factor=2) if asha else None
