@@ -9,22 +9,18 @@ from benchmarks.figure import Figure
 
 # No row of these is a time by the wall, so they may share the machine. The longest come first.
 SHARING = (
-    *(
-        "long_comparison",
-        "long_training",
-        "long_day",
-        "long_humpback_paper",
-        "long_edge_faults",
-        "long_antarctic",
-    ),
-    *(
-        "long_edge_season",
-        "long_sequences",
-        "long_call_types",
-        "long_edge_day",
-        "long_firmware",
-        "long_right_whale",
-    ),
+    "long_comparison",
+    "long_training",
+    "long_day",
+    "long_humpback_paper",
+    "long_edge_faults",
+    "long_antarctic",
+    "long_edge_season",
+    "long_sequences",
+    "long_call_types",
+    "long_edge_day",
+    "long_firmware",
+    "long_right_whale",
 )
 AT_ONCE = 2  # training takes up to 8 GB
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from spyhop.errors import SpyhopError
@@ -20,6 +19,8 @@ CONNECT_S = 10
 def keeping_to_this_machine() -> Iterator[None]:
     """For starting Ray here. Even with its statistics off, it asks cloud metadata services where it is,
     unless its home folder holds a cluster's configuration."""
+    from unittest.mock import patch  # with asyncio, which every survey would otherwise import
+
     quiet = {"RAY_USAGE_STATS_ENABLED": "0", "PYTHONUSERBASE": site.getuserbase()}  # which would follow HOME
     quiet["RAY_AUTH_TOKEN"] = secrets.token_hex()  # or it announces the one that it makes
     with TemporaryDirectory() as home, patch.dict(os.environ, quiet, HOME=home):
