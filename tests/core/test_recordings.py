@@ -49,8 +49,22 @@ def test_every_format_reads_as_libsndfile_reads_it(tmp_path, container, subtype)
     np.testing.assert_allclose(
         np.concatenate([b.samples for b in recording.blocks(0.3)]), expected, atol=1e-6
     )
-    if container != "MP3":
-        np.testing.assert_allclose(recording.read(0.5, 9), expected[RATE // 2 :], atol=1e-6)
+    np.testing.assert_allclose(recording.read(0.5, 9), expected[RATE // 2 :], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "mode"), [(8000, "VARIABLE"), (24_000, "CONSTANT"), (44_100, "VARIABLE")]
+)
+def test_small_mp3_gives_the_same_samples_from_any_start_and_prints_nothing(tmp_path, capfd, rate_hz, mode):
+    rng, length = np.random.default_rng(0), 30 * rate_hz
+    swelling = rng.normal(0, 0.05, length) * (1 + np.sin(np.arange(length) / 9000))
+    soundfile.write(tmp_path / "a.mp3", swelling, rate_hz, bitrate_mode=mode, compression_level=0.9)
+    recording = open_recording(tmp_path / "a.mp3")
+    whole = recording.read()
+    for first in rng.integers(length - rate_hz, size=30):
+        np.testing.assert_allclose(recording.read(first / rate_hz, 1), whole[first:][:rate_hz], atol=1e-6)
+    os.write(2, b"still heard")
+    assert capfd.readouterr().err == "still heard"
 
 
 @pytest.mark.parametrize("claimed", [0, 2, 1000, 30_000, 10**6, 2**32 - 1])

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
+from threading import Lock
 
 import numpy as np
 import soundfile
@@ -17,11 +19,30 @@ UNKNOWN_LENGTH = 1 << 60
 UNFINISHED = re.compile(r"(?:SSND|data|Data Size) *: \d+ \(should be|(?i:end.of.stream (?:bit|flag))")
 SALVAGE_STEP = 1024
 COUNTING_STEP = 1 << 16
+RUN_UP = 1 << 16  # samples; at the lowest bit rate, a frame may borrow from 50,000 before it
+_STANDARD_ERROR = Lock()
 
 
 class _Sequential(soundfile.SoundFile):
     def seekable(self) -> bool:
         return False  # or soundfile seeks after each read, which slows FLAC and puts clicks into MP3
+
+
+def _run_up(file: _Sequential, first: int) -> None:
+    """An MP3 frame borrows bytes from earlier ones, so the first few after a seek decode wrongly.
+
+    libmpg123 says so on standard error, and libsndfile cannot stop it. Those frames are dropped, and their lines too.
+    """
+    start = max(0, first - RUN_UP)
+    with _STANDARD_ERROR, TemporaryFile() as said, open(os.dup(2), "wb") as real:
+        os.dup2(said.fileno(), 2)
+        try:
+            file.seek(start)
+            file.read(first - start, "float32")
+        finally:
+            os.dup2(real.fileno(), 2)
+        said.seek(0)
+        real.writelines(line for line in said if b"libmpg123" not in line)
 
 
 @dataclass(frozen=True)
@@ -39,7 +60,9 @@ class Sndfile:
         try:
             with _Sequential(os.fsencode(path)) as file:
                 buffer = np.empty((min(step, count), file.channels), self.sample_type)
-                if first:
+                if first and file.format == "MP3":
+                    _run_up(file, first)
+                elif first:
                     file.seek(first)
                 for done in range(0, count, step):
                     values = file.read(out=buffer[: min(step, count - done)])
