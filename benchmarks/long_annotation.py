@@ -1,8 +1,11 @@
-"""What each `spyhop annotate` command costs, as a whole process, on a small input and a large one."""
+"""What each `spyhop annotate` command and each of its page's calls costs, on a small input and a large one."""
 
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+
+import httpx
 
 from benchmarks.figure import Figure
 from benchmarks.processes import cost
@@ -11,6 +14,8 @@ from spyhop_training.annotation.server import serving
 from tests.processes import SPYHOP
 from tests.shore.servers import chromium
 from tests.training.annotating import write_calls, write_clicks
+
+ROUNDS = 4
 
 
 def spent(*words: object) -> str:
@@ -46,6 +51,29 @@ def opening(project: Project) -> str:
         return f"{time.perf_counter() - began:.1f} s to open"
 
 
+def calls(project: Project) -> dict[str, str]:
+    """The slowest of several answers to each of the page's calls, after the first."""
+    spent_s: dict[str, list[float]] = defaultdict(list)
+    with serving(project) as url, httpx.Client(base_url=url, timeout=60) as client:
+
+        def ask(name: str, path: str, **body: object) -> httpx.Response:
+            began = time.perf_counter()
+            response = client.request("POST" if body else "GET", path, json=body or None).raise_for_status()
+            spent_s[name].append(time.perf_counter() - began)
+            return response
+
+        for number in range(len(project) - ROUNDS, len(project)):
+            ask("state", "state")
+            ask("picture", f"pictures/{number}.png")
+            ask("sound", f"sounds/{number}.wav?speed=4")
+            ask("new label", "names", label="up")
+            for name, numbers in (("one", [number]), ("all", list(range(len(project))))):
+                batch = ask(f"label {name}", "labels", numbers=numbers, label="other").json()["batch"]
+                ask(f"undo {name}", "undo", batch=batch)
+            ask("learn", "learn", label="up")
+    return {name: f"{1000 * max(each[1:]):,.0f} ms" for name, each in spent_s.items()}
+
+
 def labelling(folder: Path, files: int) -> list[Figure]:
     for number in range(files):
         write_calls(folder / "audio" / f"{number}.wav", ["up", "flat"] * 50, every_s=10, seed=number)
@@ -60,7 +88,9 @@ def labelling(folder: Path, files: int) -> list[Figure]:
     costs["collect"] = spent("collect", folder, folder / "sheet", "--rest", "noise")
     costs["export"] = spent("export", folder, folder / "labels")
     costs["page"] = opening(project)
-    return [Figure(f"`{name}`, {len(project):,} candidates", said) for name, said in costs.items()]
+    rows = [Figure(f"`{name}`, {len(project):,} candidates", said) for name, said in costs.items()]
+    answers = "; ".join(f"{name} {said}" for name, said in calls(project).items())
+    return [*rows, Figure(f"The page's calls, {len(project):,} candidates", answers)]
 
 
 def figures() -> list[Figure]:

@@ -75,7 +75,7 @@ def _multiply(home: Home, fleet: int, each: int) -> None:
 
 
 def requests_ms(site: Site) -> dict[str, dict[str, float]]:
-    """Pages, reads and writes: the slowest of several answers to each request, after the first."""
+    """By kind, the slowest of several answers to each request, after the first."""
     spent: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     sent, headers = alert(chunks=1), {"Authorization": f"Bearer {site.key}"}
     with (
@@ -108,6 +108,9 @@ def requests_ms(site: Site) -> dict[str, dict[str, float]]:
             write("DELETE", f"{API}/route")
             write("PUT", f"{API}/route", json={"type": "LineString", "coordinates": ROUTE})
             write("POST", f"{API}/ais", content=ship)
+            ask("way in or out", "POST", "/signin", data={"key": site.key})
+            ask("way in or out", "GET", "/signin", params={"key": site.key})
+            ask("way in or out", "POST", "/signout")
     return {kind: {request: max(each[1:]) for request, each in own.items()} for kind, own in spent.items()}
 
 

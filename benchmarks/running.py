@@ -12,7 +12,6 @@ SHARING = (
     "long_comparison",
     "long_training",
     "long_day",
-    "long_humpback_paper",
     "long_edge_faults",
     "long_antarctic",
     "long_edge_season",

@@ -34,7 +34,7 @@ def _run_up(file: _Sequential, first: int) -> None:
     libmpg123 says so on standard error, and libsndfile cannot stop it. Those frames are dropped, and their lines too.
     """
     start = max(0, first - RUN_UP)
-    with _STANDARD_ERROR, TemporaryFile() as said, open(os.dup(2), "wb") as real:
+    with _STANDARD_ERROR, TemporaryFile() as said, os.fdopen(os.dup(2), "wb") as real:
         os.dup2(said.fileno(), 2)
         try:
             file.seek(start)

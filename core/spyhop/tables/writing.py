@@ -3,10 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import cache, lru_cache
+from operator import methodcaller
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 FORMULA = re.compile(r"'*[=+\-@]|[\t\r]|\s+[=+\-@]")
 
@@ -18,7 +20,8 @@ def as_text(text: str) -> str:
 
 def write_rows(file: TextIO, rows: Iterable[Sequence[object]], *, delimiter: str = ",") -> None:
     """Pass numbers as numbers. None and NaN are empty, booleans `true` or `false`, and times ISO 8601."""
-    csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    cells = ([_cell_maker(type(value))(value) for value in row] for row in rows)
+    csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(cells)
 
 
 def write_csv(path: Path | str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -33,11 +36,21 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, str | Path):
-        return as_text(str(value).replace("\r\n", "\n").replace("\r", "\n"))
-    if isinstance(value, datetime):
-        return value.isoformat()
+@lru_cache(maxsize=256)  # most cells repeat the one above
+def _text_cell(text: str) -> str:
+    return as_text(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _number_cell(value: object) -> object:
     return None if value != value else value
+
+
+@cache
+def _cell_maker(kind: type) -> Callable[[Any], object]:
+    makers: dict[type, Callable[[Any], object]] = {
+        bool: {True: "true", False: "false"}.get,
+        str: _text_cell,
+        Path: lambda path: _text_cell(str(path)),
+        datetime: methodcaller("isoformat"),
+    }
+    return next((make for base, make in makers.items() if issubclass(kind, base)), _number_cell)

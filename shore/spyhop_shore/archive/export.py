@@ -1,13 +1,15 @@
 """The archive, for spreadsheets, Raven, biodiversity databases and training."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Table, select
+from sqlalchemy import ColumnElement, Connection, Result, Row, Select, Table, select
 
 from spyhop.evidence import Clip, Evidence
 from spyhop.labels import Label, raven_text
@@ -17,6 +19,7 @@ from spyhop_shore.archive import evidence, reports, tables
 from spyhop_shore.archive.reports import Report
 from spyhop_shore.config import ADVICE
 from spyhop_shore.home import Home
+from spyhop_shore.verdicts import RANK, Finding
 
 TAXA = {"sperm": ("Physeter macrocephalus", 137119), "fin": ("Balaenoptera physalus", 137091)}  # WoRMS's ids
 SOUND: dict[str, media.Kind] = {"fin": "low"}  # every other species is in the wide-band audio
@@ -41,15 +44,19 @@ class Export:
     def reports(self, *where: ColumnElement[bool]) -> Iterator[Report]:
         return reports.stream(self.db, *self.wanted(tables.reports, "last_call"), *where)
 
+    def rows(self, query: Select[Any]) -> Result[Any]:
+        """In constant memory. Making a `Report` of each row would cost more than writing it."""
+        return self.db.execute(query, execution_options={"yield_per": 1000})
+
     def leaves_out_exercises(self) -> bool:
         return bool(
             self.db.scalar(select(tables.tallies.c.exercise).where(tables.tallies.c.exercise).limit(1))
         )
 
-    def write(self, name: str, header: str, rows: Iterator[tuple[object, ...]]) -> int:
+    def write(self, name: str, header: str, rows: Iterable[Sequence[object]]) -> int:
         counted = 0
 
-        def counting() -> Iterator[tuple[object, ...]]:
+        def counting() -> Iterator[Sequence[object]]:
             nonlocal counted
             for counted, row in enumerate(rows, 1):  # noqa: B007
                 yield row
@@ -72,24 +79,26 @@ def as_csv(export: Export) -> str:
         "id buoy encounter species exercise first_call last_call received latitude_deg longitude_deg "
         "score verdict reviewer"
     )
-    rows = (
-        (
-            *(getattr(r, name) for name in names.split()),
-            r.finding.bearing_deg,
-            " ".join(x.text for x in r.finding.reasons),
-        )
-        for r in export.reports()
+    wanted, verdicts, efforts = (
+        export.wanted(tables.reports, "last_call"),
+        tables.verdicts.c,
+        tables.efforts.c,
     )
-    count = export.write("reports.csv", f"{names} bearing_deg reasons", rows)
-    history = select(
-        *tables.verdicts.c["report", "time", "verdict", "reviewer"], tables.reports.c.exercise
-    ).where(tables.verdicts.c.report == tables.reports.c.id, *export.wanted(tables.reports, "last_call"))
-    efforts = select(*tables.efforts.c[1:]).where(*export.wanted(tables.efforts, "start"))
-    for name, query in (("verdicts", history), ("efforts", efforts)):
-        found = export.db.execute(
-            query.order_by(tables.metadata.tables[name].c.id), execution_options={"yield_per": 1000}
-        )
-        export.write(f"{name}.csv", " ".join(found.keys()), map(tuple, found))
+    columns = tables.reports.c
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        query = select(*columns[*names.split(), "finding"]).where(*wanted).order_by(columns.id)
+        for *cells, said in export.rows(query):
+            finding = Finding.model_validate_json(said)
+            yield *cells, finding.bearing_deg, " ".join([reason.text for reason in finding.reasons])
+
+    count = export.write("reports.csv", f"{names} bearing_deg reasons", rows())
+    history = select(*verdicts["report", "time", "verdict", "reviewer"], columns.exercise)
+    for name, query in (
+        ("verdicts", history.where(verdicts.report == columns.id, *wanted).order_by(verdicts.id)),
+        ("efforts", select(*efforts[1:]).where(*export.wanted(tables.efforts, "start")).order_by(efforts.id)),
+    ):
+        export.write(f"{name}.csv", " ".join(query.selected_columns.keys()), export.rows(query))
     return f"{count:,} reports, with their verdicts and the effort"
 
 
@@ -133,26 +142,36 @@ def as_darwin_core(export: Export) -> str:
         columns.verdict != "rejected",
         columns.species.in_(TAXA),
     )
-    ordered = reports.stream(export.db, *where, order=(columns.encounter, columns.buoy, columns.exercise))
+    keys = columns["encounter", "buoy", "exercise"]
+    details = columns["species", "verdict", "reviewer", "latitude_deg", "longitude_deg"]
+    query = select(*keys, columns.first_call, columns.last_call, *details).where(*where)
+    settings = export.home.settings
+    usual_km = {species: settings.advice_for(species).range_km for species in TAXA}
 
-    def occurrence(its: list[Report]) -> tuple[object, ...]:
-        best = max(its, key=lambda r: (r.verdict == "confirmed", r.verdict == "probable", r.last_call))
-        name, aphia_id = TAXA[best.species]
-        span = min(r.first_call for r in its), max(r.last_call for r in its)
-        range_km = ranges_km[best.buoy].get(
-            best.species, export.home.settings.advice_for(best.species).range_km
-        )
-        status = "verified" if best.verdict == "confirmed" else f"unverified ({best.verdict})"
+    def occurrence(its: list[Row[Any]]) -> tuple[object, ...]:
+        best = its[0] if len(its) == 1 else max(its, key=lambda r: (RANK[r.verdict], r.last_call))
+        encounter, buoy, exercise, *span, species, verdict, reviewer, latitude_deg, longitude_deg = best
+        if len(its) > 1:
+            span = [min(r.first_call for r in its), max(r.last_call for r in its)]
+        name, aphia_id = TAXA[species]
+        range_km = ranges_km[buoy].get(species, usual_km[species])
+        status = "verified" if verdict == "confirmed" else f"unverified ({verdict})"
         return (
-            *(f"spyhop:{best.advisory}", "MachineObservation", "present", name),
+            *(
+                f"spyhop:{reports.advisory_id(buoy, encounter, exercise)}",
+                "MachineObservation",
+                "present",
+                name,
+            ),
             f"urn:lsid:marinespecies.org:taxname:{aphia_id}",
-            "/".join(f"{time:%Y-%m-%dT%H:%M:%SZ}" for time in span),
-            *(best.latitude_deg, best.longitude_deg, "WGS84", round(1000 * range_km), status, best.reviewer),
-            *("passive acoustic monitoring", best.buoy, export.home.settings.name, export.licence),
-            "Exercise: replayed or simulated" if best.exercise else "",
+            "{:.19}Z/{:.19}Z".format(*map(datetime.isoformat, span)),
+            *(latitude_deg, longitude_deg, "WGS84", round(1000 * range_km), status, reviewer),
+            *("passive acoustic monitoring", buoy, settings.name, export.licence),
+            "Exercise: replayed or simulated" if exercise else "",
         )
 
-    rows = (occurrence(list(its)) for _, its in groupby(ordered, key=lambda report: report.advisory))
+    encounters = groupby(export.rows(query.order_by(*keys, columns.id)), key=itemgetter(0, 1, 2))
+    rows = (occurrence(list(its)) for _, its in encounters)
     return f"{export.write('occurrence.csv', header, rows):,} occurrences"
 
 

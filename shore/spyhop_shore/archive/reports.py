@@ -17,6 +17,10 @@ from spyhop_shore.verdicts import Finding, Reason, Value, Verdict
 Tally = Counter[tuple[str, date, str, bool]]  # buoy, day, what, exercise
 
 
+def advisory_id(buoy: str, encounter: str, exercise: bool) -> str:
+    return f"{buoy}.{encounter}" + ("x" if exercise else "")
+
+
 class Report(Value):
     id: int
     buoy: str
@@ -40,7 +44,7 @@ class Report(Value):
 
     @property
     def advisory(self) -> str:
-        return f"{self.buoy}.{self.encounter}" + ("x" if self.exercise else "")
+        return advisory_id(self.buoy, self.encounter, self.exercise)
 
     @property
     def tally(self) -> tuple[str, date, str, bool]:
@@ -62,9 +66,9 @@ def get(db: Connection, id: int) -> Report | None:
     return next(iter(find(db, reports.c.id == id)), None) if 0 < id < 2**31 else None
 
 
-def stream(db: Connection, *where: ColumnElement[bool], order: Sequence[Any] = ()) -> Iterator[Report]:
-    """In constant memory, and by default oldest first."""
-    query = _SELECT.where(*where).order_by(*order, reports.c.id)
+def stream(db: Connection, *where: ColumnElement[bool]) -> Iterator[Report]:
+    """In constant memory, oldest first."""
+    query = _SELECT.where(*where).order_by(reports.c.id)
     return map(_report, db.execute(query, execution_options={"yield_per": 1000}))
 
 
