@@ -10,7 +10,6 @@ from benchmarks.figure import Figure
 # No row of these is a time by the wall, so they may share the machine. The longest come first.
 SHARING = (
     "long_comparison",
-    "long_training",
     "long_day",
     "long_edge_faults",
     "long_antarctic",

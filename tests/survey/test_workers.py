@@ -12,7 +12,7 @@ import pytest
 
 from spyhop.errors import SpyhopError
 from spyhop_survey.workers import on_cores
-from tests.processes import SPYHOP
+from tests.processes import SPYHOP, until
 from tests.survey.cluster import cluster
 from tests.survey.planted import INTERVALS_S, START, save, sea, song
 from tests.survey.running import survey, tables
@@ -34,18 +34,15 @@ def long(tmp_path_factory):
     return folder / "cards", tables(survey(folder / "cards", folder / "out"))
 
 
-def until(found, running):
-    while not (result := found()):
-        assert running.poll() is None
-        time.sleep(0.002)
-    return result
+def meanwhile(running, look):
+    return until(lambda: look() or (running.poll() is not None and pytest.fail("the survey ended first")))
 
 
 def test_killed_survey_leaves_no_worker_and_resumes_to_the_same_tables(long, tmp_path):
     words = [SPYHOP, "survey", long[0], "--output", tmp_path, "--workers", "2"]
     with subprocess.Popen(words) as running:
-        kept = until(
-            lambda: {path: path.stat().st_mtime_ns for path in tmp_path.glob("scores/*.npz")}, running
+        kept = meanwhile(
+            running, lambda: {path: path.stat().st_mtime_ns for path in tmp_path.glob("scores/*.npz")}
         )
         workers = psutil.Process(running.pid).children()
         running.kill()
@@ -75,7 +72,7 @@ def test_ray_with_a_worker_killed_gives_the_same_tables(long, tmp_path):
     with cluster() as (address, environment, pid):
         words = [SPYHOP, "survey", long[0], "--output", tmp_path, "--ray", address, "--workers", "1"]
         with subprocess.Popen(words, env=environment) as running:
-            until(busy, running)[0].kill()
+            meanwhile(running, busy)[0].kill()
     assert running.returncode == 0
     assert tables(tmp_path) == long[1]
 

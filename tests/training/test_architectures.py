@@ -3,12 +3,14 @@ import pytest
 import torch
 
 from spyhop import Block, Detector, SpyhopError
+from spyhop.frontend import BACKGROUND
 from spyhop_firmware.image import pack
 from spyhop_simulator.sounds import noise
 from spyhop_training.export import export
-from spyhop_training.network import Network
+from spyhop_training.network import SETTLING, Network
 from spyhop_training.quantise import quantise
 from spyhop_training.recipe import load_recipe
+from spyhop_training.stages import Comb
 from tests.training.fitted import start, worst_departure
 
 DESIGNS = [
@@ -76,3 +78,22 @@ def test_a_wrong_design_is_explained(tmp_path, text, said):
     (tmp_path / "bad.toml").write_text(text)
     with pytest.raises(SpyhopError, match=said):
         load_recipe(tmp_path / "bad.toml")
+
+
+def test_a_comb_has_the_gradients_of_a_plain_convolution():
+    torch.manual_seed(0)
+    comb, values = Comb(5, 5, (1, 17), groups=5), torch.randn(3, 5, 1, 40, requires_grad=True)
+    pull = torch.randn(3, 5, 1, 24)
+    own, plain = (
+        torch.autograd.grad(forward(comb, values), (values, comb.weight, comb.bias), pull)
+        for forward in (Comb.forward, torch.nn.Conv2d.forward)
+    )
+    torch.testing.assert_close(own, plain)
+
+
+def test_a_clip_scores_as_if_background_followed_it():
+    torch.manual_seed(0)
+    network, levels = Network(load_recipe("sperm")).eval(), torch.randint(256, (2, 640, 16))
+    longer = torch.cat([levels, torch.full((2, 1280, 16), BACKGROUND)], dim=1)
+    assert network.lag > SETTLING
+    torch.testing.assert_close(network(levels), network(longer)[:, :10], rtol=0, atol=1e-7)

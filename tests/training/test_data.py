@@ -8,7 +8,7 @@ import soundfile
 from spyhop import SpyhopError, load_model
 from spyhop.frontend import LEVEL_DB, framing
 from spyhop_training import metrics
-from spyhop_training.bank import CALL, UNSURE, Bank, amplitudes_of, build_bank
+from spyhop_training.bank import CALL, UNSURE, Bank, amplitudes_of, build_bank, packed
 from spyhop_training.dataset import read_source
 from spyhop_training.mixing import Mixer
 from spyhop_training.recipe import SHIPPED, Holdout, Recipe, Source, load_recipe
@@ -179,7 +179,7 @@ def test_mixing_bands_of_one_bin_equals_mixing_the_audio():
     pieces = np.stack(
         [amplitudes_of(audio, at, recipe.frames) for audio in (first, second, first + second / 10)]
     )
-    mixer = Mixer(Bank(pieces, *[np.zeros(3)] * 4), recipe)
+    mixer = Mixer(Bank(*packed(pieces), *[np.zeros(3)] * 4), recipe)
     mixed = mixer.mixed(rng, [(0, 0), (1, -20)], np.zeros(2, int))
     single = np.diff(at.bins) == 1
     assert mixed[single] == pytest.approx(np.square(pieces[2]).sum(axis=1)[single], rel=1e-2, abs=1e-7)
@@ -188,7 +188,9 @@ def test_mixing_bands_of_one_bin_equals_mixing_the_audio():
 def test_distortion_spills_a_loud_call_into_bands_that_it_does_not_reach():
     amplitudes = np.random.default_rng(0).normal(size=(2, 24, 2, 384)).astype(np.float32)
     amplitudes[0, 8, :, 100:110] *= 1000
-    bank = Bank(amplitudes, np.zeros((2, 384), np.int8), np.ones(2), *[np.array(["real_call", "sea"])] * 2)
+    bank = Bank(
+        *packed(amplitudes), np.zeros((2, 384), np.int8), np.ones(2), *[np.array(["real_call", "sea"])] * 2
+    )
     plain = {"as_recorded": 1, "mixup": 0, "mishaps": 0, "spec_augment": 0, "low_pass": 0}
     rises_db = []
     for distortion in (0, 1):

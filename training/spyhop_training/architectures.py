@@ -3,8 +3,9 @@
 from torch import nn
 
 from spyhop_training.sections import Architecture
-from spyhop_training.stages import Block, Stage
+from spyhop_training.stages import Block, Comb, Stage
 
+COMB_KERNEL = 16
 RESNET_BLOCKS = {"resnet18": (2, 2, 2, 2), "resnet50": (3, 4, 6, 3)}
 
 Body = tuple[list[Stage | Block], int]  # and how many values it gives the head at each step
@@ -16,7 +17,9 @@ def chain(design: Architecture, bands: int, normalise: bool) -> Body:
     width = bands
     for layer in design.layers:
         outputs, groups = (width, width) if layer.depthwise else (layer.width, 1)
-        conv = nn.Conv2d(width, outputs, (1, layer.kernel), (1, layer.stride), 0, (1, layer.dilation), groups)
+        long = layer.depthwise and layer.kernel >= COMB_KERNEL and layer.stride == layer.dilation == 1
+        kind = Comb if long else nn.Conv2d
+        conv = kind(width, outputs, (1, layer.kernel), (1, layer.stride), 0, (1, layer.dilation), groups)
         if layer.depthwise:
             stages.append(Stage(conv, None, 1, 0, normalise))
             conv = nn.Conv2d(width, layer.width, 1)

@@ -33,7 +33,8 @@ Piece = tuple[Floats, NDArray[np.int8], str, str]
 
 @dataclass(frozen=True)
 class Bank:
-    amplitudes: Floats  # (pieces, bands, 2, frames), with a mean power of 1 in the species' band
+    amplitudes: NDArray[np.int16]  # (pieces, bands, 2, frames)
+    scales: Floats  # (pieces, bands): times these, a piece has a mean power of 1 in the species' band
     marks: NDArray[np.int8]  # (pieces, frames), or (pieces, classes, frames)
     peaks: Floats  # (pieces,): the power of the loudest frames in that band
     roles: NDArray[np.str_]  # real_call, real_other, call, other or sea
@@ -69,6 +70,12 @@ def amplitudes_of(audio: Floats, at: Framing, frames: int) -> Floats:
     # Dividing by frequency undoes the front end's differencing, so that a ratio of powers is the sound's own.
     values = (np.sqrt(powers) / (edges_hz[1:] + edges_hz[:-1]) * (firsts / (np.abs(firsts) + 1e-30))).T
     return np.stack([values.real, values.imag], axis=1)
+
+
+def packed(amplitudes: Floats) -> tuple[NDArray[np.int16], Floats]:
+    """In half the memory, with the scale of each band. Rounding lies 90 dB under the band's loudest frame."""
+    scales = np.maximum(np.abs(amplitudes).max(axis=(-2, -1)), 1e-30) / np.iinfo(np.int16).max
+    return np.rint(amplitudes / scales[..., None, None]).astype(np.int16), scales
 
 
 def _marks(calls: Spans, unsure: Spans, recipe: Recipe, at: Framing, rate_hz: float) -> NDArray[np.int8]:
@@ -185,7 +192,8 @@ def _pieces(items: list[Labelled], recipe: Recipe) -> Iterator[Piece]:
 
 
 def build_bank(items: list[Labelled], recipe: Recipe) -> Bank:
-    amplitudes = np.empty((recipe.material.pieces, recipe.front_end.bands, 2, recipe.frames), np.float32)
+    amplitudes = np.empty((recipe.material.pieces, recipe.front_end.bands, 2, recipe.frames), np.int16)
+    scales = np.empty(amplitudes.shape[:2], np.float32)
     kept: list[tuple[NDArray, float, str, str]] = []
     for values, marks, role, name in _pieces(items, recipe):
         power = np.square(values[recipe.in_band], dtype=np.float64).sum(axis=(0, 1))
@@ -194,7 +202,7 @@ def build_bank(items: list[Labelled], recipe: Recipe) -> Bank:
         if len(loudest) and power.mean() > 0 and (total := np.square(values, dtype=np.float64).sum()) > 0:
             # A sound that lies outside the band is scaled by the whole of it, not by its faint skirt.
             mean = max(power.mean(), 1e-3 * total / recipe.frames)
-            amplitudes[len(kept)] = values / np.sqrt(mean)
+            amplitudes[len(kept)], scales[len(kept)] = packed(values / np.sqrt(mean))
             kept.append((marks, max(loudest.mean() / mean, 1), role, name))
     roles = {role for _, _, role, _ in kept}
     if not roles & {"call", "real_call"}:
@@ -204,4 +212,5 @@ def build_bank(items: list[Labelled], recipe: Recipe) -> Bank:
     if not roles & {"sea", "real_other"}:
         raise SpyhopError("there is no background to train on: add audio without calls, or material.seas")
     all_marks, peaks, all_roles, names = (np.array(column) for column in zip(*kept, strict=True))
-    return Bank(amplitudes[: len(kept)], all_marks, peaks.astype(np.float32), all_roles, names)
+    used = slice(len(kept))
+    return Bank(amplitudes[used], scales[used], all_marks, peaks.astype(np.float32), all_roles, names)

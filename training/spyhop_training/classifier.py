@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from spyhop_training import metrics, reports
 from spyhop_training.calls import Call, calls_in, chances, labelled_calls
 from spyhop_training.dataset import Labelled, existing, name_key
 from spyhop_training.export import export
-from spyhop_training.fitting import descend
+from spyhop_training.fitting import descend, seeded
 from spyhop_training.fixmatch import WEAK, Lessons, distorted
 from spyhop_training.network import Network
 from spyhop_training.quantise import quantise
@@ -80,7 +79,11 @@ def train(recipe: Recipe, folder: Path) -> Path:
     heard = [hashlib.sha256(values.tobytes()).hexdigest() for values in (levels, targets, unlabelled)]
     checkpoint = folder / "cache" / f"types-{digest(heard, recipe.model_dump())}.pt"
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    show_steps(descend(network, recipe, checkpoint, partial(lessons.loss, network)), recipe)
+
+    def loss(step: int, device: torch.device) -> torch.Tensor:
+        return lessons.loss(network, seeded(recipe, step), device)
+
+    show_steps(descend(network, recipe, checkpoint, loss), recipe)
     rng = np.random.default_rng(recipe.seed)
     examples = distorted(rng, levels[rng.integers(len(levels), size=RANGE_EXAMPLES)], WEAK)
     layers, card = quantise(network, examples.round().byte().numpy())

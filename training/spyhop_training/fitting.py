@@ -1,6 +1,7 @@
 """The training loop. Each step is seeded by its number, so a resumed run ends where an unbroken one would."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from spyhop_training.bank import CALL, SOMEWHERE
-from spyhop_training.mixing import Mixer
+from spyhop_training.mixing import Batch, Mixer
 from spyhop_training.network import Network
 from spyhop_training.optimiser import Optimiser
 from spyhop_training.recipe import Recipe
@@ -46,23 +47,37 @@ def loss_of(logits: Tensor, marks: Tensor, top: int) -> Tensor:
     return (each_step + whole * (1 + weak) * (whale | quiet.any(1))).mean()
 
 
-def fit(network: Network, mixer: Mixer, recipe: Recipe, checkpoint: Path) -> Iterator[tuple[int, float]]:
-    """Trains a detector. Yields the steps done and the recent loss."""
+def seeded(recipe: Recipe, step: int) -> Generator:
+    return np.random.default_rng([recipe.seed, step])
 
-    def loss(rng: Generator, device: torch.device) -> Tensor:
-        batch = mixer.batch(rng, recipe.fit.batch)
+
+def fit(network: Network, mixer: Mixer, recipe: Recipe, checkpoint: Path) -> Iterator[tuple[int, float]]:
+    """Trains a detector. Yields the steps done and the recent loss.
+
+    Another core mixes the next batch while this one's gradient is found. It starts only once the mixer knows
+    this batch's scores, so the result does not depend on timing.
+    """
+    helper, ahead = ThreadPoolExecutor(1), dict[int, Future[Batch]]()
+
+    def mixed(step: int) -> Batch:
+        return mixer.batch(seeded(recipe, step), recipe.fit.batch)
+
+    def loss(step: int, device: torch.device) -> Tensor:
+        batch = ahead.pop(step).result() if ahead else mixed(step)
         logits = network(torch.from_numpy(batch.levels).to(device)).float()
         mixer.note(batch, logits.detach().flatten(1).amax(1).sigmoid().cpu().numpy())
+        ahead[step + 1] = helper.submit(mixed, step + 1)
         return loss_of(logits, torch.from_numpy(batch.marks).to(device), recipe.fit.top or recipe.rule.steps)
 
-    return descend(network, recipe, checkpoint, loss, mixer.hardness)
+    with helper:
+        yield from descend(network, recipe, checkpoint, loss, mixer.hardness)
 
 
 def descend(
     network: Network,
     recipe: Recipe,
     checkpoint: Path,
-    next_loss: Callable[[Generator, torch.device], Tensor],
+    next_loss: Callable[[int, torch.device], Tensor],
     hardness: NDArray | None = None,
 ) -> Iterator[tuple[int, float]]:
     """Any loss. `hardness` is saved with the checkpoint, and filled from it."""
@@ -82,11 +97,10 @@ def descend(
     if done:
         yield done, recent
     for step in range(done, recipe.fit.steps):
-        rng = np.random.default_rng([recipe.seed, step])
-        torch.manual_seed(rng.integers(2**62))
+        torch.manual_seed(seeded(recipe, step).spawn(1)[0].integers(2**62))
         network.to(device).train()
         with torch.autocast(device.type, torch.bfloat16, enabled=recipe.fit.bfloat16):
-            loss = next_loss(rng, device)
+            loss = next_loss(step, device)
         optimiser.step(loss, step)
         with torch.no_grad():
             if recipe.fit.prune and step == int(PRUNE_AT * recipe.fit.steps):

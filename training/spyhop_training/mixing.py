@@ -127,9 +127,10 @@ class Mixer:
             if rng.random() < self.recipe.augment.low_pass:  # tape, or a lossy codec
                 octaves = np.maximum(0, np.log2(self._edges_hz[1:] / self._cut_hz(rng)))
                 gains *= 10 ** (-np.minimum(octaves * rng.uniform(15, 120), 50) / 20)
-            stored, gains = self.bank.amplitudes[piece], gains.astype(np.float32)[:, None, None]
-            np.multiply(stored[..., : stored.shape[2] - shift], gains, out=values[..., shift:])
-            np.multiply(stored[..., stored.shape[2] - shift :], gains, out=values[..., :shift])
+            stored = self.bank.amplitudes[piece]
+            values[..., shift:] = stored[..., : stored.shape[2] - shift]
+            values[..., :shift] = stored[..., stored.shape[2] - shift :]
+            values *= (gains * self.bank.scales[piece]).astype(np.float32)[:, None, None]
             together += values
             apart += np.square(values, out=values)
         np.square(together, out=together)

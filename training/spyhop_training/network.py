@@ -9,10 +9,11 @@ from torch.nn import functional
 from spyhop.frontend import BACKGROUND, LEVEL_DB
 from spyhop_training.architectures import BODIES
 from spyhop_training.recipe import Recipe
-from spyhop_training.stages import Stage
+from spyhop_training.stages import Stage, held
 
 BELS = LEVEL_DB / 10  # one level, in the units of the network's input
 LN_10 = math.log(10)
+SETTLING = 2  # strides of background, after which the early stages repeat themselves
 
 
 class Compression(nn.Module):
@@ -47,12 +48,12 @@ class Network(nn.Module):
         self.head = nn.Conv2d(width, len(recipe.outputs) or 1, 1)
         if self.plane:
             self.chain.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.lead, frames = self.stride, 1
+        self.lead, self._early, self._early_stride = self.stride, 0, 1
         for part in self.body:  # the first stages are the longest: real background is cheaper than padding
-            if self.lead + part.past * frames > 2 * self.stride:
+            if self.lead + part.past * self._early_stride > SETTLING * self.stride:
                 break
-            self.lead, part.past = self.lead + part.past * frames, 0
-            frames *= part.stride
+            self.lead, part.past = self.lead + part.past * self._early_stride, 0
+            self._early, self._early_stride = self._early + 1, self._early_stride * part.stride
 
     def heard(self, levels: Tensor) -> Tensor:
         """The first stage's input, from (batch, frames, bands).
@@ -60,7 +61,7 @@ class Network(nn.Module):
         One stride of background in front settles every stage, so repeating a stage's first value stands for
         an endless quiet past, as in a stream. More behind lets the last frames be scored.
         """
-        behind = -levels.shape[1] % self.stride + self.lag * self.stride
+        behind = -levels.shape[1] % self.stride + min(self.lag, SETTLING) * self.stride
         padded = functional.pad(levels, (0, 0, self.lead, behind), value=BACKGROUND)
         bels = padded.float().sub_(BACKGROUND).mul_(BELS)[:, None].permute(0, 3, 1, 2)
         bels = self.compression(bels) if self.compression else bels
@@ -72,5 +73,7 @@ class Network(nn.Module):
 
     def forward(self, levels: Tensor) -> Tensor:
         """(batch, steps) of logits, in step with the frames; (batch, outputs, steps) for classes or types."""
-        logits = self.head(self.flat(self.chain(self.heard(levels))))[:, :, 0, 1 + self.lag :]
+        values = self.chain[: self._early](self.heard(levels))
+        values = held(values, after=max(0, self.lag - SETTLING) * self.stride // self._early_stride)
+        logits = self.head(self.flat(self.chain[self._early :](values)))[:, :, 0, 1 + self.lag :]
         return logits if self.several else logits[:, 0]

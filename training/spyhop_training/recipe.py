@@ -127,7 +127,7 @@ class Recipe(Settings):
             )
         if self.clip_s < self.call_s:
             raise ValueError("clip_s must hold a whole call, of call_s")
-        if 8 * self.material.pieces * self.frames * self.front_end.bands > MAX_BANK_BYTES:
+        if 4 * self.material.pieces * self.frames * self.front_end.bands > MAX_BANK_BYTES:
             raise ValueError("the material would take over 8 GB: use fewer pieces, or a shorter clip_s")
         return self
 

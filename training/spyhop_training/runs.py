@@ -36,10 +36,11 @@ def prepared(recipe: Recipe, items: list[Labelled], cache: Path) -> Path:
     settings = recipe.model_dump(
         include={"front_end", "material", "band_hz", "call_s", "clip_s", "seed", "classes"}
     )
-    synthesis = [path.read_bytes() for path in sorted(Path(sounds.__file__).parent.glob("*.py"))]
+    makers = [*sorted(Path(sounds.__file__).parent.glob("*.py")), Path(__file__).with_name("bank.py")]
+    code = [path.read_bytes() for path in makers]
     folder = (
         cache
-        / f"sounds-{digest(audio, settings, recipe.augment.call_speed, recipe.augment.other_speed, synthesis)}"
+        / f"sounds-{digest(audio, settings, recipe.augment.call_speed, recipe.augment.other_speed, code)}"
     )
     if not folder.exists():
         build_bank(items, recipe).save(folder)

@@ -18,9 +18,9 @@ def as_text(text: str) -> str:
     return "'" + text if FORMULA.match(text) else text
 
 
-def write_rows(file: TextIO, rows: Iterable[Sequence[object]], *, delimiter: str = ",") -> None:
+def write_rows(file: TextIO, rows: Iterable[Sequence[Any]], *, delimiter: str = ",") -> None:
     """Pass numbers as numbers. None and NaN are empty, booleans `true` or `false`, and times ISO 8601."""
-    cells = ([_cell_maker(type(value))(value) for value in row] for row in rows)
+    cells = ([_cell_maker(value.__class__)(value) for value in row] for row in rows)
     csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(cells)
 
 

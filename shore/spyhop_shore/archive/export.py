@@ -6,7 +6,6 @@ from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Result, Row, Select, Table, select
@@ -44,7 +43,7 @@ class Export:
     def reports(self, *where: ColumnElement[bool]) -> Iterator[Report]:
         return reports.stream(self.db, *self.wanted(tables.reports, "last_call"), *where)
 
-    def rows(self, query: Select[Any]) -> Result[Any]:
+    def rows(self, query: Select) -> Result:
         """In constant memory. Making a `Report` of each row would cost more than writing it."""
         return self.db.execute(query, execution_options={"yield_per": 1000})
 
@@ -148,7 +147,7 @@ def as_darwin_core(export: Export) -> str:
     settings = export.home.settings
     usual_km = {species: settings.advice_for(species).range_km for species in TAXA}
 
-    def occurrence(its: list[Row[Any]]) -> tuple[object, ...]:
+    def occurrence(its: list[Row]) -> tuple[object, ...]:
         best = its[0] if len(its) == 1 else max(its, key=lambda r: (RANK[r.verdict], r.last_call))
         encounter, buoy, exercise, *span, species, verdict, reviewer, latitude_deg, longitude_deg = best
         if len(its) > 1:
