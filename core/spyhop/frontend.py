@@ -78,7 +78,8 @@ class Framing:
     @cached_property
     def transform(self) -> Floats:
         """(frame, 2 × bins): difference, window and DFT in one. No slower than an FFT and its import."""
-        turns = np.outer(np.arange(self.frame), np.arange(self.bins[0], self.bins[-1])) / self.frame
+        from_middle = np.arange(self.frame) / self.frame - 0.5
+        turns = np.outer(from_middle, np.arange(self.bins[0], self.bins[-1]))
         matrix = self.window[:, None] * np.exp(-2j * np.pi * turns)
         matrix[:-1] -= matrix[1:].copy()
         return matrix.astype(np.complex64).view(np.float32)
@@ -88,6 +89,22 @@ class Framing:
         """(2 × bins, bands)"""
         band = np.repeat(np.arange(self.front_end.bands), 2 * np.diff(self.bins))
         return np.eye(self.front_end.bands, dtype=np.float32)[band]
+
+    @cached_property
+    def _halves(self) -> tuple[Floats, Floats, Floats]:
+        """The transform's real parts are odd about its middle and its imaginary parts even, so half of each will do."""
+        top = self.transform[: (self.frame + 1) // 2].copy()
+        top[self.frame // 2 :] /= 2  # an odd frame's middle sample is added to itself
+        return top[:, ::2].copy(), top[:, 1::2].copy(), self.band_sums[::2].copy()
+
+    def _folded_powers(self, frames: Floats) -> Floats:
+        odd, even, band_sums = self._halves
+        front, back = frames[:, : len(odd)].copy(), frames[:, ::-1][:, : len(odd)].copy()
+        real = product(front - back, odd)
+        imaginary = product(np.add(front, back, out=front), even)
+        np.square(real, out=real)
+        real += np.square(imaginary, out=imaginary)
+        return product(real, band_sums)
 
     def _frames(self, audio: Floats) -> Floats:
         """(groups, group, frame), of the whole groups in `audio`."""
@@ -108,8 +125,7 @@ class Framing:
         frames, batch = self._frames(audio), max(1, CACHED_VALUES // (self.front_end.group * self.frame))
         powers = np.empty((*frames.shape[:2], self.front_end.bands), np.float32)
         for first in range(0, len(frames), batch):
-            parts = product(frames[first : first + batch].reshape(-1, self.frame), self.transform)
-            sums = product(np.square(parts, out=parts), self.band_sums)
+            sums = self._folded_powers(frames[first : first + batch].reshape(-1, self.frame))
             powers[first : first + batch] = sums.reshape(-1, *powers.shape[1:])
         # A stuck converter gives a constant, of which only rounding error (below -130 dB) gets this far.
         rounding = np.square(frames[..., 0]) * np.float32(1e-13 * self.frame)

@@ -6,7 +6,9 @@ from spyhop import load_model
 from spyhop.frontend import BACKGROUND, FrontEnd, decimated, framing, levels_of
 
 
-@pytest.mark.parametrize(("name", "rate_hz"), [("sperm", 64_000), ("sperm", 50_000), ("fin", 200)])
+@pytest.mark.parametrize(
+    ("name", "rate_hz"), [("sperm", 64_000), ("sperm", 50_000), ("sperm", 50_250), ("fin", 200)]
+)
 def test_band_powers_are_those_of_a_windowed_fft_of_the_differences(name, rate_hz):
     front_end = load_model(name).front_end
     at = framing(front_end, rate_hz)
