@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, make_url, select, update
+from sqlalchemy import URL, Connection, Result, Select, Table, create_engine, event, make_url, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 
@@ -64,6 +64,11 @@ class Archive:
 def _durable(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")  # a receipt promises that the report survives a power cut
+
+
+def streamed(db: Connection, query: Select) -> Result:
+    """Its rows, in constant memory."""
+    return db.execute(query, execution_options={"yield_per": 1000})
 
 
 def upsert(db: Connection, table: Table, rows: Sequence[dict[str, Any]], *, add: bool = False) -> None:

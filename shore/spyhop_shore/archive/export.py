@@ -8,13 +8,13 @@ from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Result, Row, Select, Table, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, select
 
 from spyhop.evidence import Clip, Evidence
 from spyhop.labels import Label, raven_text
 from spyhop.tables import write_csv
 from spyhop_shore import media
-from spyhop_shore.archive import evidence, reports, tables
+from spyhop_shore.archive import evidence, reports, streamed, tables
 from spyhop_shore.archive.reports import Report
 from spyhop_shore.config import ADVICE
 from spyhop_shore.home import Home
@@ -42,10 +42,6 @@ class Export:
 
     def reports(self, *where: ColumnElement[bool]) -> Iterator[Report]:
         return reports.stream(self.db, *self.wanted(tables.reports, "last_call"), *where)
-
-    def rows(self, query: Select) -> Result:
-        """In constant memory. Making a `Report` of each row would cost more than writing it."""
-        return self.db.execute(query, execution_options={"yield_per": 1000})
 
     def leaves_out_exercises(self) -> bool:
         return bool(
@@ -86,8 +82,9 @@ def as_csv(export: Export) -> str:
     columns = tables.reports.c
 
     def rows() -> Iterator[tuple[object, ...]]:
+        """Making a `Report` of each would cost more than writing it."""
         query = select(*columns[*names.split(), "finding"]).where(*wanted).order_by(columns.id)
-        for *cells, said in export.rows(query):
+        for *cells, said in streamed(export.db, query):
             finding = Finding.model_validate_json(said)
             yield *cells, finding.bearing_deg, " ".join([reason.text for reason in finding.reasons])
 
@@ -97,7 +94,7 @@ def as_csv(export: Export) -> str:
         ("verdicts", history.where(verdicts.report == columns.id, *wanted).order_by(verdicts.id)),
         ("efforts", select(*efforts[1:]).where(*export.wanted(tables.efforts, "start")).order_by(efforts.id)),
     ):
-        export.write(f"{name}.csv", " ".join(query.selected_columns.keys()), export.rows(query))
+        export.write(f"{name}.csv", " ".join(query.selected_columns.keys()), streamed(export.db, query))
     return f"{count:,} reports, with their verdicts and the effort"
 
 
@@ -148,10 +145,9 @@ def as_darwin_core(export: Export) -> str:
     usual_km = {species: settings.advice_for(species).range_km for species in TAXA}
 
     def occurrence(its: list[Row]) -> tuple[object, ...]:
-        best = its[0] if len(its) == 1 else max(its, key=lambda r: (RANK[r.verdict], r.last_call))
-        encounter, buoy, exercise, *span, species, verdict, reviewer, latitude_deg, longitude_deg = best
-        if len(its) > 1:
-            span = [min(r.first_call for r in its), max(r.last_call for r in its)]
+        best = max(its, key=lambda r: (RANK[r.verdict], r.last_call))
+        encounter, buoy, exercise, _, _, species, verdict, reviewer, latitude_deg, longitude_deg = best
+        span = min(r.first_call for r in its), max(r.last_call for r in its)
         name, aphia_id = TAXA[species]
         range_km = ranges_km[buoy].get(species, usual_km[species])
         status = "verified" if verdict == "confirmed" else f"unverified ({verdict})"
@@ -169,7 +165,7 @@ def as_darwin_core(export: Export) -> str:
             "Exercise: replayed or simulated" if exercise else "",
         )
 
-    encounters = groupby(export.rows(query.order_by(*keys, columns.id)), key=itemgetter(0, 1, 2))
+    encounters = groupby(streamed(export.db, query.order_by(*keys, columns.id)), key=itemgetter(0, 1, 2))
     rows = (occurrence(list(its)) for _, its in encounters)
     return f"{export.write('occurrence.csv', header, rows):,} occurrences"
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
 
 from spyhop.packets import Alert
-from spyhop_shore.archive import upsert
+from spyhop_shore.archive import streamed, upsert
 from spyhop_shore.archive.tables import reports, tallies, verdicts
 from spyhop_shore.validation.alert import first_finding
 from spyhop_shore.verdicts import Finding, Reason, Value, Verdict
@@ -67,9 +67,8 @@ def get(db: Connection, id: int) -> Report | None:
 
 
 def stream(db: Connection, *where: ColumnElement[bool]) -> Iterator[Report]:
-    """In constant memory, oldest first."""
-    query = _SELECT.where(*where).order_by(reports.c.id)
-    return map(_report, db.execute(query, execution_options={"yield_per": 1000}))
+    """Oldest first."""
+    return map(_report, streamed(db, _SELECT.where(*where).order_by(reports.c.id)))
 
 
 def _report(row: Row[Any]) -> Report:
