@@ -1,6 +1,8 @@
 """A chain of layers as an ONNX graph, and back."""
 
+import json
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
 import numpy as np
 import onnx
@@ -8,7 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from spyhop.errors import SpyhopError
-from spyhop.layers import Conv, Flat, Head, Heads, Layer, MaxPool, Plane, Residual, Table
+from spyhop.layers import Conv, Flat, Head, Heads, Layer, MaxPool, Plane, Residual, Rhythm, Table
+from spyhop.rhythm_graph import write_rhythm
+
+PART = "part of a rhythm layer"  # marks its operators, but for the last, which holds its settings
 
 
 class _Graph:
@@ -17,16 +22,18 @@ class _Graph:
         self.constants: list[TensorProto] = []
         self.flow = "levels"  # what the next operator takes
 
-    def add(
-        self, operator: str, *values: NDArray | np.generic | str, last: bool = False, **attributes: object
-    ) -> str:
-        """Its other inputs are constants, or earlier outputs by name."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in values]
-        inputs, self.flow = [*names, self.flow] if last else [self.flow, *names], f"x{len(self.nodes)}"
+    def apply(self, operator: str, *values: ArrayLike, **attributes: object) -> str:
+        """Its inputs are constants, or earlier outputs by name."""
+        inputs = [value if isinstance(value, str) else self._constant(value) for value in values]
+        self.flow = f"x{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [self.flow], **attributes))  # type: ignore[arg-type]
         return self.flow
 
-    def _constant(self, value: NDArray | np.generic) -> str:
+    def add(self, operator: str, *values: ArrayLike, **attributes: object) -> str:
+        """Its first input is the last output."""
+        return self.apply(operator, self.flow, *values, **attributes)
+
+    def _constant(self, value: ArrayLike) -> str:
         self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self.constants)}"))
         return self.constants[-1].name
 
@@ -40,7 +47,13 @@ class _Graph:
             case Table():
                 self.add("Cast", to=TensorProto.INT32)
                 self.add("Add", np.arange(len(layer.values), dtype=np.int32)[:, None] * 256)
-                self.add("Gather", layer.values.ravel(), last=True)
+                self.apply("Gather", layer.values.ravel(), self.flow)
+            case Rhythm():
+                first = len(self.nodes)
+                write_rhythm(self.apply, self.flow, layer)
+                for node in self.nodes[first:]:
+                    node.doc_string = PART
+                self.nodes[-1].doc_string = json.dumps(asdict(layer))
             case Head():
                 self._logits(layer.weights[:, None], layer.in_zero, layer.bias, layer.scale)
                 self.add("Squeeze", np.array([2]))
@@ -70,7 +83,6 @@ class _Graph:
             *(np.float32(layer.in_scale), np.uint8(layer.in_zero)),
             *(layer.weights, layer.weight_scales, np.zeros(len(layer.bias), np.int8)),
             *(np.float32(layer.out_scale), np.uint8(layer.out_zero), layer.bias),
-            last=False,
             group=len(layer.bias) if layer.depthwise else 1,
             **shape,
         )
@@ -122,6 +134,11 @@ def _read(content: bytes) -> Iterator[Layer | str]:
     for index, node in enumerate(graph.node):
         said = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
         match node.op_type:
+            case _ if node.doc_string == PART:
+                pass
+            case "Concat" if node.doc_string:
+                settings = json.loads(node.doc_string)
+                yield Rhythm(**settings | {"lags": tuple(settings["lags"])})
             case "QLinearConv":
                 in_scale, in_zero, weights, weight_scales, _, out_scale, out_zero, bias = given[index]
                 scales = float(in_scale), int(in_zero), float(out_scale), int(out_zero)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spyhop.errors import SpyhopError
-from spyhop.layers import Conv, Head, Layer, MaxPool, Table
+from spyhop.layers import Conv, Head, Layer, MaxPool, Rhythm, Table
 from spyhop_firmware.tables import table, words
 
-DENSE, DEPTHWISE, MAX_POOL, TABLE, HEAD = range(5)
+DENSE, DEPTHWISE, MAX_POOL, TABLE, HEAD, RHYTHM = range(6)
 MOST_LAYERS, MOST_CHANNELS, MOST_TAPS = 32, 512, 256
 LOGIT_STEPS = 256
 
@@ -45,12 +45,19 @@ def network(layers: Sequence[Layer], bands: int) -> bytes:
         raise SpyhopError(f"it has {len(layers)} layers, and the firmware runs {MOST_LAYERS}")
     parts, channels = [], bands + -bands % 4
     for layer in layers:
-        taps = layer.weights.shape[2] if isinstance(layer, Conv) else layer.span
+        taps = 1
         match layer:
             case Conv():
                 parts.append(_conv(layer))
-                channels = len(layer.bias) + -len(layer.bias) % 4
+                channels, taps = len(layer.bias) + -len(layer.bias) % 4, layer.weights.shape[2]
+            case Rhythm():
+                channels = layer.outputs(channels) + -layer.outputs(channels) % 4
+                parts.append(words(RHYTHM, channels, layer.span, layer.stride, 1, 0))
+                parts.append(
+                    words(layer.groups, layer.window, len(layer.lags)) + table(np.array(layer.lags), "u1")
+                )
             case MaxPool():
+                taps = layer.span
                 parts.append(words(MAX_POOL, channels, layer.span, layer.stride, 1, 0))
             case Table():
                 each = len(layer.values) > 1
@@ -63,7 +70,7 @@ def network(layers: Sequence[Layer], bands: int) -> bytes:
                 parts.append(words(HEAD, channels, 1, 1, 1, 0) + table(scalings, "<i4") + weights)
         if channels > MOST_CHANNELS or taps > MOST_TAPS:
             raise SpyhopError(
-                f"a layer has {channels} channels and {taps} taps; "
+                f"a {type(layer).__name__.lower()} layer has {channels} channels and {taps} taps; "
                 f"the firmware runs up to {MOST_CHANNELS} and {MOST_TAPS}"
             )
     return b"".join(parts)

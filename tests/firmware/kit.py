@@ -11,7 +11,7 @@ from onnx import helper
 from spyhop.encounters import Rule
 from spyhop.frontend import BACKGROUND, FrontEnd
 from spyhop.graphs import to_onnx
-from spyhop.layers import Conv, Head, MaxPool, Table, reach
+from spyhop.layers import Conv, Head, MaxPool, Rhythm, Table, reach
 from spyhop.model import FORMAT, parse_model
 from spyhop_firmware.image import RATE_HZ
 from spyhop_firmware.toolchain import CROSS
@@ -68,9 +68,10 @@ def random_model(seed, front_end, species="odd"):
         Table(curves if seed % 2 else curves[:1]),
         random_conv(rng, width, width, 5, in_zero=100, out_zero=90, depthwise=True, dilation=seed % 3 + 1),
         MaxPool(3, 2),
-        random_conv(rng, width, wider, seed % 3 + 1, in_zero=90, out_zero=0, dilation=3),
-        random_conv(rng, wider, 8, 1, in_zero=0, out_zero=128),
-        Head(rng.integers(-63, 64, 8, np.int8), 500, 128, 0.001),
+        random_conv(rng, width, 12, seed % 3 + 1, in_zero=90, out_zero=0, dilation=3),
+        rhythm := Rhythm(groups=seed % 3 + 1, lags=(1, 4, 6), window=seed * 2 + 1, stride=seed % 3 + 1),
+        random_conv(rng, rhythm.outputs(12), wider, 1, in_zero=0, out_zero=128),
+        Head(rng.integers(-63, 64, wider, np.int8), 500, 128, 0.003),
     ]
     return model_of(species, front_end, layers, lag=seed % 3)
 

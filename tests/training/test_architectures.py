@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from spyhop import Block, Detector, SpyhopError
+from spyhop import Block, Detector, SpyhopError, layers
 from spyhop.frontend import BACKGROUND
 from spyhop_firmware.image import pack
 from spyhop_simulator.sounds import noise
@@ -10,7 +10,8 @@ from spyhop_training.export import export
 from spyhop_training.network import SETTLING, Network
 from spyhop_training.quantise import quantise
 from spyhop_training.recipe import load_recipe
-from spyhop_training.stages import Comb
+from spyhop_training.rhythm import Rhythm
+from tests.graphs import in_onnx
 from tests.training.fitted import start, worst_departure
 
 DESIGNS = [
@@ -59,6 +60,11 @@ def test_the_firmware_refuses_it_and_says_why(trained):
         pack([trained[1]])
 
 
+def with_rhythm(width=16, lags=(4, 8), window=4):
+    rhythm = f"{{ width = 8, pool = 8, rhythm = {{ lags = {list(lags)}, window = {window} }} }}"
+    return f'extends = "sperm"\nnetwork.layers = [{{ width = {width} }}, {rhythm}]'
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -72,6 +78,12 @@ def test_the_firmware_refuses_it_and_says_why(trained):
         ),
         ('extends = "antarctic"\nclasses.blue_a.band_hz = [300, 400]', "overlap the front end's bands"),
         ('extends = "antarctic"\n[types]', "do not go together"),
+        (with_rhythm() + '\nnetwork.activation = "leaky"', "must follow a layer that ends in a ReLU"),
+        (with_rhythm(width=18), "must be a multiple of 4"),
+        (with_rhythm(width=12), "that many for each group"),
+        (with_rhythm(lags=[8, 4]), "lags must rise"),
+        (with_rhythm(lags=[4, 6]), "a multiple of its pool"),
+        (with_rhythm(window=100), "that times its window 768"),
     ],
 )
 def test_a_wrong_design_is_explained(tmp_path, text, said):
@@ -80,15 +92,15 @@ def test_a_wrong_design_is_explained(tmp_path, text, said):
         load_recipe(tmp_path / "bad.toml")
 
 
-def test_a_comb_has_the_gradients_of_a_plain_convolution():
-    torch.manual_seed(0)
-    comb, values = Comb(5, 5, (1, 17), groups=5), torch.randn(3, 5, 1, 40, requires_grad=True)
-    pull = torch.randn(3, 5, 1, 24)
-    own, plain = (
-        torch.autograd.grad(forward(comb, values), (values, comb.weight, comb.bias), pull)
-        for forward in (Comb.forward, torch.nn.Conv2d.forward)
+@pytest.mark.parametrize("layer", [layers.Rhythm(2, (2, 5, 12), 5, 8), layers.Rhythm(1, (3, 7), 1, 1)])
+def test_a_rhythm_in_training_differs_from_the_files_by_rounding_alone(layer):
+    values = (255 * np.random.default_rng(0).random((20 * layer.stride + layer.span, 12)) ** 9).astype(
+        np.uint8
     )
-    torch.testing.assert_close(own, plain)
+    values[: layer.span] = 9  # the settled past, which training gives as one stride
+    heard = torch.from_numpy(values[layer.span - layer.stride :].T / layers.RHYTHM_UNIT)[None, :, None]
+    trained = Rhythm(layer)(heard)[0, :, 0].T.numpy() * layers.RHYTHM_UNIT
+    np.testing.assert_allclose(in_onnx(layer, values), trained - 0.5, rtol=0.003, atol=0.6)
 
 
 def test_a_clip_scores_as_if_background_followed_it():

@@ -16,6 +16,7 @@ import spyhop
 from spyhop.graphs import from_onnx, to_onnx
 from spyhop.layers import Conv
 from spyhop_training import commands, fitting
+from spyhop_training.bank import Bank
 from spyhop_training.export import export
 from spyhop_training.recipe import load_recipe
 from tests.processes import SPYHOP
@@ -44,6 +45,14 @@ def test_a_recipe_alone_makes_a_detector_for_a_new_species(project, tmp_path, ca
     assert "Recall at 20 false an hour" in capsys.readouterr().out
 
 
+def test_two_runs_may_prepare_the_same_sounds_at_once(project, tmp_path):
+    bank = start(project, tmp_path).mixer.bank
+    (folder,) = tmp_path.iterdir()
+    bank.save(folder)  # as the slower of them does
+    assert list(tmp_path.iterdir()) == [folder]
+    assert np.array_equal(Bank.load(folder).amplitudes, bank.amplitudes)
+
+
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(project, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "SAVE_EVERY", 4)
     whole, broken = (start(project, tmp_path / name, fit={"steps": 10, "prune": 0.3}) for name in "ab")
@@ -69,6 +78,8 @@ def test_the_int8_file_scores_as_the_network_does_and_gives_it_back(
         {"width": 8, "kernel": 5, "dilation": 3, "pool": 2},
         {"width": 4, "kernel": 2, "linear": True},
     ]
+    if activation == "relu":
+        layers[2]["rhythm"] = {"groups": 2, "lags": [2, 5, 9], "window": 6}
     design = {"layers": layers, "compression": compression, "activation": activation}
     run = start(project, tmp_path, network=design, fit={"steps": 40, "learning_rate": 0.02})
     list(run.steps())
@@ -105,6 +116,7 @@ def test_fine_tuning_teaches_a_shipped_model_that_a_local_sound_is_no_whale(tmp_
     [
         ('start_from = "fin.onnx"', "would replace the model to start from"),
         ('start_from = "fin"\nfront_end.taper = 0.5', "keeps its front end"),
+        ('start_from = "fin"\nnetwork.layers = [{ width = 8, pool = 4 }]', "keeps its front end and network"),
         ('start_from = "fin"', "no audio to train on"),
         ('species = "x"\nband_hz = [80, 220]', "has no training audio"),
     ],

@@ -2,29 +2,32 @@
 
 from torch import nn
 
+from spyhop_training.rhythm import Rhythm
 from spyhop_training.sections import Architecture
-from spyhop_training.stages import Block, Comb, Stage
+from spyhop_training.stages import Block, Stage
 
-COMB_KERNEL = 16
 RESNET_BLOCKS = {"resnet18": (2, 2, 2, 2), "resnet50": (3, 4, 6, 3)}
 
-Body = tuple[list[Stage | Block], int]  # and how many values it gives the head at each step
+Part = Stage | Block | Rhythm
+Body = tuple[list[Part], int]  # and how many values it gives the head at each step
 
 
 def chain(design: Architecture, bands: int, normalise: bool) -> Body:
     """Convolutions through time alone, with bands as channels: what the firmware runs."""
-    stages: list[Stage | Block] = []
+    stages: list[Part] = []
     width = bands
     for layer in design.layers:
+        pool = layer.pool
+        if rhythm := layer.autocorrelation:
+            stages.append(Rhythm(rhythm))
+            width, pool = rhythm.outputs(width), 1
         outputs, groups = (width, width) if layer.depthwise else (layer.width, 1)
-        long = layer.depthwise and layer.kernel >= COMB_KERNEL and layer.stride == layer.dilation == 1
-        kind = Comb if long else nn.Conv2d
-        conv = kind(width, outputs, (1, layer.kernel), (1, layer.stride), 0, (1, layer.dilation), groups)
+        conv = nn.Conv2d(width, outputs, (1, layer.kernel), (1, layer.stride), 0, (1, layer.dilation), groups)
         if layer.depthwise:
             stages.append(Stage(conv, None, 1, 0, normalise))
             conv = nn.Conv2d(width, layer.width, 1)
         activation = None if layer.linear else design.activation
-        stages.append(Stage(conv, activation, layer.pool, design.dropout, normalise))
+        stages.append(Stage(conv, activation, pool, design.dropout, normalise))
         width = layer.width
     return stages, width
 
@@ -56,7 +59,7 @@ def resnet(design: Architecture, bands: int, normalise: bool) -> Body:
     def conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Conv2d:
         return nn.Conv2d(inputs, outputs, kernel, stride, (kernel // 2, 0))
 
-    stages: list[Stage | Block] = [Stage(conv(1, width, 7, 2), "relu", 2, 0, normalise, 2)]
+    stages: list[Part] = [Stage(conv(1, width, 7, 2), "relu", 2, 0, normalise, 2)]
     for level, count in enumerate(RESNET_BLOCKS[design.kind]):
         for index in range(count):
             inner, stride = width * 2**level, 2 if level and not index else 1

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.random import Generator
@@ -41,11 +42,12 @@ class Bank:
     names: NDArray[np.str_]  # site or sound
 
     def save(self, folder: Path) -> None:
-        draft = folder.with_suffix(".draft")
-        draft.mkdir(parents=True, exist_ok=True)
-        for part in fields(self):
-            np.save(draft / part.name, getattr(self, part.name))
-        draft.rename(folder)
+        with TemporaryDirectory(dir=folder.parent) as drafts:  # another run may be preparing the same sounds
+            (draft := Path(drafts, "bank")).mkdir()
+            for part in fields(self):
+                np.save(draft / part.name, getattr(self, part.name))
+            if not folder.exists():
+                draft.rename(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Bank":

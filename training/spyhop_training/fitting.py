@@ -16,6 +16,7 @@ from spyhop_training.bank import CALL, SOMEWHERE
 from spyhop_training.mixing import Batch, Mixer
 from spyhop_training.network import Network
 from spyhop_training.optimiser import Optimiser
+from spyhop_training.processor import keep_freed_memory
 from spyhop_training.recipe import Recipe
 
 SAVE_EVERY = 200
@@ -83,6 +84,7 @@ def descend(
     """Any loss. `hardness` is saved with the checkpoint, and filled from it."""
     hardness = np.zeros(0) if hardness is None else hardness
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    keep_freed_memory()
     network.to(device)
     weights = [stage.conv.weight for stage in network.stages]
     optimiser = Optimiser(network, recipe.fit)

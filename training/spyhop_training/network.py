@@ -9,6 +9,7 @@ from torch.nn import functional
 from spyhop.frontend import BACKGROUND, LEVEL_DB
 from spyhop_training.architectures import BODIES
 from spyhop_training.recipe import Recipe
+from spyhop_training.rhythm import Rhythm
 from spyhop_training.stages import Stage, held
 
 BELS = LEVEL_DB / 10  # one level, in the units of the network's input
@@ -50,7 +51,10 @@ class Network(nn.Module):
             self.chain.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.lead, self._early, self._early_stride = self.stride, 0, 1
         for part in self.body:  # the first stages are the longest: real background is cheaper than padding
-            if self.lead + part.past * self._early_stride > SETTLING * self.stride:
+            if (
+                isinstance(part, Rhythm)
+                or self.lead + part.past * self._early_stride > SETTLING * self.stride
+            ):
                 break
             self.lead, part.past = self.lead + part.past * self._early_stride, 0
             self._early, self._early_stride = self._early + 1, self._early_stride * part.stride

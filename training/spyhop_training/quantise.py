@@ -11,9 +11,23 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from spyhop.errors import SpyhopError
 from spyhop.frontend import BACKGROUND
 from spyhop.graphs import weighted_layers
-from spyhop.layers import MAX_WEIGHT, Conv, Flat, Head, Heads, Layer, MaxPool, Plane, Residual, Table
+from spyhop.layers import (
+    MAX_WEIGHT,
+    RHYTHM_KEYS,
+    RHYTHM_UNIT,
+    Conv,
+    Flat,
+    Head,
+    Heads,
+    Layer,
+    MaxPool,
+    Plane,
+    Residual,
+    Table,
+)
 from spyhop.model import Model
 from spyhop_training.network import BELS, Network
+from spyhop_training.rhythm import Rhythm
 from spyhop_training.stages import LEAK, Block, Stage
 
 KEPT = 0.99995  # the share of activations inside the range: clipping the rest buys finer steps
@@ -48,10 +62,10 @@ def _integers(conv: nn.Conv2d, inputs: Tensor, in_scale: float) -> tuple[NDArray
     )
 
 
-def _conv(stage: Stage, values: Tensor, scale: Scale, plane: bool) -> Conv:
+def _conv(stage: Stage, values: Tensor, scale: Scale, plane: bool, out: Scale | None = None) -> Conv:
     conv = fuse_conv_bn_eval(stage.conv, stage.norm) if isinstance(stage.norm, nn.BatchNorm2d) else stage.conv
     weights, bias, scales = _integers(conv, values, scale[0])
-    out = _range(stage.summed(values), signed=stage.activation != "relu")
+    out = out or _range(stage.summed(values), signed=stage.activation != "relu")
     return Conv(
         *(weights.reshape(conv.weight.shape) if plane else weights, bias, scales, *scale, *out),
         *(conv.groups > 1, conv.stride[1], conv.dilation[1]),
@@ -78,13 +92,17 @@ def quantise(network: Network, levels: NDArray[np.uint8]) -> tuple[list[Layer], 
         scale = _range(values, signed=False)
         layers.append(Table(_steps(network.compression(every)[0, :, 0].numpy(), scale)))
     layers += [Plane()] * network.plane
-    for part in network.body:
+    for part, following in zip(network.body, [*network.body[1:], None], strict=True):
         inputs, values = values, part(values)
+        if isinstance(part, Rhythm):
+            layers.append(part.layer)
+            continue
         if isinstance(part, Block):
             layers.append(_residual(part, inputs, scale, out := _range(values, signed=False)))
             scale = out
             continue
-        layers.append(conv := _conv(part, inputs, scale, network.plane))
+        fixed = (1 / RHYTHM_UNIT, 0) if isinstance(following, Rhythm) else None
+        layers.append(conv := _conv(part, inputs, scale, network.plane, fixed))
         scale = conv.out_scale, conv.out_zero
         if part.pool > 1:
             layers.append(MaxPool(part.pool, part.pool, part.pool_rows if network.plane else None))
@@ -115,6 +133,12 @@ def _work(network: Network, bands: int) -> float:
         network(torch.zeros(1, strides * network.stride, bands))
     for hook in hooks:
         hook.remove()
+    stride = 1
+    for part in network.body:
+        stride *= part.stride
+        if isinstance(part, Rhythm):  # a stream works out each pair as it enters the window, and as it leaves
+            pairs = part.layer.groups * 2 * part.layer.lags[-1] * part.stride
+            counts.append(2 * RHYTHM_KEYS * pairs * network.stride // stride)
     return (sum(counts[len(hooks) :]) - sum(counts[: len(hooks)]) + network.head.in_channels) / network.stride
 
 

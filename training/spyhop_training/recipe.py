@@ -119,9 +119,11 @@ class Recipe(Settings):
             raise ValueError(f"front_end.group must be a multiple of the network's stride, {self.stride}")
         if any(layer.stride > (layer.kernel - 1) * layer.dilation + 1 for layer in self.network.layers):
             raise ValueError("a layer's stride must not exceed its kernel")
-        widths = [self.front_end.bands, *(layer.width for layer in self.network.layers)]
-        layers = zip(widths, self.network.layers, strict=False)
-        if sum(inputs * layer.width * layer.kernel for inputs, layer in layers) > MAX_CHAIN_WEIGHTS:
+        weights, width = 0, self.front_end.bands
+        for layer in self.network.layers:
+            inputs = layer.autocorrelation.outputs(width) if layer.autocorrelation else width
+            weights, width = weights + inputs * layer.width * layer.kernel, layer.width
+        if weights > MAX_CHAIN_WEIGHTS:
             raise ValueError(
                 f"network.layers would hold over {MAX_CHAIN_WEIGHTS:,} weights: make them narrower"
             )

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from spyhop import channels, decimation, frontend
 from spyhop.layers import Layer
 from spyhop.model import load_model
 from spyhop_simulator import sounds
+from spyhop_training import bank
 from spyhop_training.bank import Bank, build_bank
 from spyhop_training.dataset import Labelled
 from spyhop_training.fitting import fit
@@ -36,7 +38,8 @@ def prepared(recipe: Recipe, items: list[Labelled], cache: Path) -> Path:
     settings = recipe.model_dump(
         include={"front_end", "material", "band_hz", "call_s", "clip_s", "seed", "classes"}
     )
-    makers = [*sorted(Path(sounds.__file__).parent.glob("*.py")), Path(__file__).with_name("bank.py")]
+    makers = sorted(Path(sounds.__file__).parent.glob("*.py"))
+    makers += [Path(str(module.__file__)) for module in (bank, frontend, decimation, channels)]
     code = [path.read_bytes() for path in makers]
     folder = (
         cache
@@ -48,8 +51,8 @@ def prepared(recipe: Recipe, items: list[Labelled], cache: Path) -> Path:
 
 
 class Run:
-    def __init__(self, recipe: Recipe, bank: Path, cache: Path) -> None:
-        self.recipe, self.mixer = recipe, Mixer(Bank.load(bank), recipe)
+    def __init__(self, recipe: Recipe, sounds_folder: Path, cache: Path) -> None:
+        self.recipe, self.mixer = recipe, Mixer(Bank.load(sounds_folder), recipe)
         torch.manual_seed(recipe.seed)
         self.network = Network(recipe)
         start = load_model(recipe.start_from) if recipe.start_from else None
@@ -57,7 +60,8 @@ class Run:
             restore(self.network, start)
         settings = recipe.model_dump(include={"network", "augment", "fit", "lowest_rate_hz"})
         self.checkpoint = (
-            cache / f"fit-{digest(bank.name, settings, recipe.rule.steps, start and start.sha256)}.pt"
+            cache
+            / f"fit-{digest(sounds_folder.name, settings, recipe.rule.steps, start and start.sha256)}.pt"
         )
 
     def steps(self) -> Iterator[tuple[int, float]]:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from spyhop.layers import RHYTHM_KEYS, Rhythm
 from spyhop.settings import Settings
 from spyhop_simulator.sounds import SOUNDS
 from spyhop_training.outline import Positive
@@ -15,6 +16,10 @@ Count = Annotated[int, Field(ge=0, le=100_000)]
 Split = Literal["train", "validation", "test"]
 Group = Annotated[str, BeforeValidator(lambda said: str(said) if isinstance(said, date | int) else said)]
 PATHS = ("manifest", "folders", "labels", "library", "audio")
+MOST_RHYTHM_POOL, MOST_RHYTHM_STEPS = (
+    32,
+    768,
+)  # within which its sums are exact, and its span fits the firmware
 
 
 class Source(Settings):
@@ -52,6 +57,14 @@ class Holdout(Settings):
     test: tuple[Group, ...] = ()
 
 
+class RhythmSettings(Settings):
+    """See `spyhop.layers.Rhythm`. Lags count the steps of its input, and the window those of its output."""
+
+    groups: int = Field(default=4, ge=1, le=16)
+    lags: tuple[Annotated[int, Field(ge=1, le=128)], ...] = Field(min_length=1, max_length=16)
+    window: int = Field(ge=1, le=256)
+
+
 class Layer(Settings):
     width: int = Field(ge=1, le=1024)
     kernel: int = Field(default=1, ge=1, le=64)
@@ -60,6 +73,27 @@ class Layer(Settings):
     pool: int = Field(default=1, ge=1, le=1024)
     depthwise: bool = False  # each channel alone through time, then a 1×1 mix
     linear: bool = False  # no activation
+    rhythm: RhythmSettings | None = None  # comes before the convolution, and does the pooling
+
+    @property
+    def autocorrelation(self) -> Rhythm | None:
+        return Rhythm(**self.rhythm.model_dump(), stride=self.pool) if self.rhythm else None
+
+    def check_rhythm(self, before: "Layer | None", activation: str) -> None:
+        if not (rhythm := self.rhythm):
+            return
+        if not before or before.linear or activation != "relu":
+            raise ValueError("a rhythm must follow a layer that ends in a ReLU")
+        if before.width % RHYTHM_KEYS or before.width < RHYTHM_KEYS * rhythm.groups:
+            raise ValueError(
+                f"the width before a rhythm must be a multiple of {RHYTHM_KEYS}, and that many for each group"
+            )
+        if list(rhythm.lags) != sorted(set(rhythm.lags)) or 2 * rhythm.lags[-1] % self.pool:
+            raise ValueError("a rhythm's lags must rise, and twice the last must be a multiple of its pool")
+        if self.pool > MOST_RHYTHM_POOL or self.pool * rhythm.window > MOST_RHYTHM_STEPS:
+            raise ValueError(
+                f"a rhythm's pool is at most {MOST_RHYTHM_POOL}, and that times its window {MOST_RHYTHM_STEPS}"
+            )
 
 
 class Architecture(Settings):
@@ -79,6 +113,8 @@ class Architecture(Settings):
             raise ValueError("a chain takes layers, and the other kinds a width")
         if self.kind.startswith("resnet") and (self.activation != "relu" or self.dropout):
             raise ValueError("a ResNet has ReLUs and no dropout")
+        for before, layer in zip((None, *self.layers), self.layers, strict=False):
+            layer.check_rhythm(before, self.activation)
         return self
 
 

@@ -1,7 +1,5 @@
 """What networks are built from. Tensors are (batch, channels, rows, time); where bands are channels, one row."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -16,29 +14,6 @@ def held(values: Tensor, before: int = 0, after: int = 0) -> Tensor:
     rows = values.permute(0, 2, 3, 1)
     first, last = rows[:, :, :1].expand(-1, -1, before, -1), rows[:, :, -1:].expand(-1, -1, after, -1)
     return torch.cat([*[first] * bool(before), rows, *[last] * bool(after)], dim=2).permute(0, 3, 1, 2)
-
-
-class Comb(nn.Conv2d):
-    """A long depthwise convolution. On a CPU, torch takes three times as long over its weights' gradient."""
-
-    class _Function(torch.autograd.Function):
-        @staticmethod
-        def forward(ctx: Any, values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-            ctx.save_for_backward(values, weight)
-            return functional.conv2d(values, weight, bias, groups=len(weight))
-
-        @staticmethod
-        def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-            (values, weight), channels = ctx.saved_tensors, grad.shape[1]
-            # With the examples as rows, that gradient is one more convolution.
-            lagged = functional.conv2d(values.transpose(0, 2), grad.permute(1, 2, 0, 3), groups=channels)
-            back = functional.conv_transpose2d(grad, weight, groups=channels)
-            return back, lagged.transpose(0, 1), grad.sum((0, 2, 3))
-
-    def forward(self, values: Tensor) -> Tensor:
-        if values.is_cuda or torch.is_autocast_enabled("cpu"):
-            return super().forward(values)
-        return self._Function.apply(values, self.weight, self.bias)
 
 
 class Stage(nn.Module):

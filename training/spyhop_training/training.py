@@ -21,6 +21,7 @@ from spyhop_training.export import export, one_head
 from spyhop_training.recipe import Recipe
 from spyhop_training.reports import write_card
 from spyhop_training.runs import Run, prepared
+from spyhop_training.sections import Architecture
 from spyhop_training.splits import load_data, of_class
 
 CONFUSION_TRIALS = 20
@@ -118,7 +119,8 @@ def _check_tuning(start: Model, recipe: Recipe, data: dict[str, list[Labelled]],
         raise SpyhopError(
             f"{path}: the result would replace the model to start from; give the recipe another name"
         )
-    if recipe.front_end != start.front_end:
+    layers = Architecture(**start.card["recipe"]["network"]).layers
+    if (recipe.front_end, recipe.network.layers) != (start.front_end, layers):
         raise SpyhopError("start_from: a fine-tuned model keeps its front end and network; leave those out")
     if not data["train"]:
         raise SpyhopError(

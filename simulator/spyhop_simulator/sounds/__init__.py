@@ -25,10 +25,12 @@ from spyhop_simulator.sounds.shaping import Sound
 SOUNDS: dict[str, Callable[[Generator, float, int], Sound]] = {
     make.__name__: make
     for make in (
-        *(sperm.sperm, sperm.sperm_group, sperm.sperm_codas, sperm.sperm_family, fin.fin, fin.fin_chorus),
+        *(sperm.sperm, sperm.sperm_deep, sperm.sperm_group, sperm.sperm_codas, sperm.sperm_family),
+        *(fin.fin, fin.fin_chorus),
         *(
             clickers.dolphin_clicks,
             clickers.orca_clicks,
+            clickers.orca_hunt,
             clickers.pilot_whale_clicks,
             clickers.shrimp,
             clickers.rain,

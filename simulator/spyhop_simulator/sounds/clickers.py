@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
+from spyhop_simulator.sounds.delphinids import orca_pod
 from spyhop_simulator.sounds.shaping import (
     Path,
     Sound,
@@ -67,6 +68,12 @@ def dolphin_clicks(rng: Generator, seconds: float, rate_hz: int) -> Sound:
 
 def orca_clicks(rng: Generator, seconds: float, rate_hz: int) -> Sound:
     return _echolocation(rng, seconds, rate_hz, (7_000, 35_000), (0.04, 0.4))
+
+
+def orca_hunt(rng: Generator, seconds: float, rate_hz: int) -> Sound:
+    """A pod that clicks and calls together. Searching far ahead, an orca clicks almost as slowly as a sperm whale."""
+    clicks = _echolocation(rng, seconds, rate_hz, (7_000, 25_000), (0.1, 0.55)).samples
+    return Sound(unit(clicks) + unit(orca_pod(rng, seconds, rate_hz).samples) * gain(rng.uniform(-10, 15)))
 
 
 def pilot_whale_clicks(rng: Generator, seconds: float, rate_hz: int) -> Sound:

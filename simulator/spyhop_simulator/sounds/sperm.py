@@ -106,9 +106,11 @@ def _takes(
     return [unit(shaped(each, rate_hz, *water)) for each in clicks]
 
 
-def _animal(rng: Generator, seconds: float, rate_hz: int, social: bool) -> tuple[Floats, NDArray]:
+def _animal(
+    rng: Generator, seconds: float, rate_hz: int, social: bool, path: Path | None = None
+) -> tuple[Floats, NDArray]:
     voice, off_axis = Voice.draw(rng), rng.beta(1.8, 1)
-    path = Path.draw(rng, (0.002, 0.08 if rng.random() < 0.6 else 0.4), (0.002, 0.07))
+    path = path or Path.draw(rng, (0.002, 0.08 if rng.random() < 0.6 else 0.4), (0.002, 0.07))
     takes = _takes(rng, rate_hz, voice, off_axis, path, 7_000)
     times, creaks = (coda_times(rng, seconds), np.zeros(0)) if social else dive_times(rng, seconds, voice)
     times = times[rng.random(len(times)) > rng.choice([0, 0, 0, 0.15])]  # the beam sweeps away
@@ -131,6 +133,14 @@ def _group(rng: Generator, seconds: float, rate_hz: int, animals: int, social_sh
 def sperm(rng: Generator, seconds: float, rate_hz: int) -> Sound:
     """One diving whale, as received."""
     return _group(rng, seconds, rate_hz, 1, 0)
+
+
+def sperm_deep(rng: Generator, seconds: float, rate_hz: int) -> Sound:
+    """One far below a buoy in open water, where little echoes but the surface."""
+    surface = log_uniform(rng, 0.002, 0.04), -gain(rng.uniform(-7, 0)), log_uniform(rng, 1e-4, 1e-3)
+    path = Path((surface,), log_uniform(rng, 0.001, 0.02), rng.uniform(-35, -12))
+    samples, times = _animal(rng, seconds, rate_hz, False, path)
+    return Sound(samples, stretches(times))
 
 
 def sperm_group(rng: Generator, seconds: float, rate_hz: int) -> Sound:
