@@ -10,6 +10,7 @@ from typing import Any
 from spyhop.detector import Detector
 from spyhop.encounters import Detection, Encounter
 from spyhop.errors import SpyhopError
+from spyhop.memory import keep_freed_memory
 from spyhop.model import DEFAULT_SPECIES, Model
 from spyhop.recordings import Recording, open_recording
 
@@ -64,6 +65,7 @@ def detect(
 
 
 def _attempt(recording: Recording, **options: Any) -> Result | SpyhopError:
+    keep_freed_memory()  # in whichever process has the file
     try:
         return detect(recording, **options)
     except SpyhopError as error:

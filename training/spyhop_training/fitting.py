@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from spyhop.memory import keep_freed_memory
 from spyhop_training.bank import CALL, SOMEWHERE
 from spyhop_training.mixing import Batch, Mixer
 from spyhop_training.network import Network
 from spyhop_training.optimiser import Optimiser
-from spyhop_training.processor import keep_freed_memory
 from spyhop_training.recipe import Recipe
 
 SAVE_EVERY = 200
