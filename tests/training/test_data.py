@@ -7,11 +7,13 @@ import soundfile
 
 from spyhop import SpyhopError, load_model
 from spyhop.frontend import LEVEL_DB, framing
+from spyhop_simulator.sounds import SOUNDS, Sound
 from spyhop_training import metrics
 from spyhop_training.bank import CALL, UNSURE, Bank, amplitudes_of, build_bank, packed
 from spyhop_training.dataset import read_source
 from spyhop_training.mixing import Mixer
 from spyhop_training.recipe import SHIPPED, Holdout, Recipe, Source, load_recipe
+from spyhop_training.sections import Material
 from spyhop_training.splits import load_data, split
 
 
@@ -272,3 +274,21 @@ def test_incomplete_labels_give_calls_and_no_background(project):
     bank = build_bank(load_data(recipe)["train"], recipe)
     assert set(bank.roles) == {"real_call", "sea"}
     assert set(np.unique(bank.marks[bank.roles == "real_call"])) == {CALL, UNSURE}
+
+
+def test_sounds_prepared_together_keep_their_own_rows_when_empty_ones_are_dropped(monkeypatch):
+    def now_and_then(rng, seconds, rate_hz):
+        return Sound(SOUNDS["sea"](rng, seconds, rate_hz).samples * (rng.random() < 0.5))
+
+    def built(others):
+        material = {"calls": {"fin": 5}, "others": others, "seas": {"sea": 7}}
+        return build_bank([], recipe.model_copy(update={"material": Material(**material)}))
+
+    monkeypatch.setitem(SOUNDS, "strum", now_and_then)
+    recipe = load_recipe("fin", {"data": []})
+    with_gaps, without = built({"strum": 20, "ship": 6}), built({"ship": 6})
+    strums = with_gaps.names == "strum"
+    assert 0 < strums.sum() < 20
+    assert with_gaps.names.tolist() == ["fin"] * 5 + ["strum"] * strums.sum() + ["ship"] * 6 + ["sea"] * 7
+    for part in ("amplitudes", "scales", "marks", "peaks"):
+        assert np.array_equal(getattr(with_gaps, part)[~strums], getattr(without, part))

@@ -6,10 +6,12 @@ audio and running the front end again, and is exact for bands of one bin (see `m
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
-from itertools import chain
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 
 import numpy as np
 from numpy.random import Generator
@@ -28,6 +30,7 @@ from spyhop_training.recipe import Recipe
 CALL, UNSURE, SOMEWHERE = 1, 2, 3  # marks on frames; SOMEWHERE fills a piece whose file alone is labelled
 STRETCH_S = 300  # of a long recording, read at a time
 PEAK_FRAMES = 10
+THREADS = 2  # numpy and the FFT leave Python's lock free for about that many
 
 Piece = tuple[Floats, NDArray[np.int8], str, str]
 
@@ -93,24 +96,17 @@ def _by_class(marks: list[NDArray[np.int8]], recipe: Recipe) -> NDArray[np.int8]
     return np.stack(marks) if recipe.classes else marks[0]
 
 
-def _synthetic(recipe: Recipe) -> Iterator[Piece]:
+def _synthetic(recipe: Recipe, role: str, name: str, count: int) -> Iterator[Piece]:
     rate_hz = recipe.material.rate_hz or recipe.front_end.rate_hz
     at = framing(recipe.front_end, rate_hz)
     seconds = (recipe.frames * at.hop + at.frame) / at.rate_hz
-    material, detectors = recipe.material, recipe.detectors
-    for role, counts in (("call", material.calls), ("other", material.others), ("sea", material.seas)):
-        for name, count in counts.items():
-            rng = np.random.default_rng([recipe.seed, *f"{role} {name}".encode()])
-            for _ in range(count):
-                sound = SOUNDS[name](rng, seconds, rate_hz)
-                calls = [
-                    sound.calls if role == "call" and name in d.material.calls else () for d in detectors
-                ]
-                marks = _by_class(
-                    [_marks(own, (), d, at, at.rate_hz) for own, d in zip(calls, detectors, strict=True)],
-                    recipe,
-                )
-                yield amplitudes_of(decimated(sound.samples, at), at, recipe.frames), marks, role, name
+    rng, detectors = np.random.default_rng([recipe.seed, *f"{role} {name}".encode()]), recipe.detectors
+    for _ in range(count):
+        sound = SOUNDS[name](rng, seconds, rate_hz)
+        calls = [sound.calls if role == "call" and name in d.material.calls else () for d in detectors]
+        marks = [_marks(own, (), d, at, at.rate_hz) for own, d in zip(calls, detectors, strict=True)]
+        amplitudes = amplitudes_of(decimated(sound.samples, at), at, recipe.frames)
+        yield amplitudes, _by_class(marks, recipe), role, name
 
 
 def _free_spans(item: Labelled, margin_s: float) -> list[tuple[float, float]]:
@@ -186,26 +182,51 @@ def _real(items: list[Labelled], recipe: Recipe) -> Iterator[Piece]:
             yield amplitudes_of(decimated(excerpt, at), at, recipe.frames), marks, role, item.site
 
 
-def _pieces(items: list[Labelled], recipe: Recipe) -> Iterator[Piece]:
-    with progress("Preparing sounds", recipe.material.pieces) as advance:
-        for piece in chain(_real(items, recipe), _synthetic(recipe)):
-            advance(1)
-            yield piece
+def _sources(items: list[Labelled], recipe: Recipe) -> Iterator[tuple[Iterator[Piece], int]]:
+    """Each has its own random numbers, so they may run in any order. With each, the most pieces that it gives."""
+    material = recipe.material
+    yield _real(items, recipe), material.real_calls + material.real_others
+    for role, counts in (("call", material.calls), ("other", material.others), ("sea", material.seas)):
+        for name, count in counts.items():
+            yield _synthetic(recipe, role, name, count), count
+
+
+def _level(values: Floats, marks: NDArray, role: str, recipe: Recipe) -> tuple[float, float] | None:
+    """A piece's mean power in the species' band, and its loudest frames' over that. None if it holds nothing."""
+    power = np.square(values[recipe.in_band], dtype=np.float64).sum(axis=(0, 1))
+    called = (np.atleast_2d(marks) == CALL).any(axis=0)
+    loudest = np.sort(power[called] if role == "call" or called.any() else power)[-PEAK_FRAMES:]
+    if not len(loudest) or not power.mean() > 0:
+        return None
+    # A sound that lies outside the band is scaled by the whole of it, not by its faint skirt.
+    mean = max(power.mean(), 1e-3 * np.square(values, dtype=np.float64).sum() / recipe.frames)
+    return mean, max(loudest.mean() / mean, 1)
 
 
 def build_bank(items: list[Labelled], recipe: Recipe) -> Bank:
     amplitudes = np.empty((recipe.material.pieces, recipe.front_end.bands, 2, recipe.frames), np.int16)
     scales = np.empty(amplitudes.shape[:2], np.float32)
-    kept: list[tuple[NDArray, float, str, str]] = []
-    for values, marks, role, name in _pieces(items, recipe):
-        power = np.square(values[recipe.in_band], dtype=np.float64).sum(axis=(0, 1))
-        called = (np.atleast_2d(marks) == CALL).any(axis=0)
-        loudest = np.sort(power[called] if role == "call" or called.any() else power)[-PEAK_FRAMES:]
-        if len(loudest) and power.mean() > 0 and (total := np.square(values, dtype=np.float64).sum()) > 0:
-            # A sound that lies outside the band is scaled by the whole of it, not by its faint skirt.
-            mean = max(power.mean(), 1e-3 * total / recipe.frames)
-            amplitudes[len(kept)], scales[len(kept)] = packed(values / np.sqrt(mean))
-            kept.append((marks, max(loudest.mean() / mean, 1), role, name))
+    filled: dict[int, tuple[NDArray, float, str, str]] = {}
+    sources, counts = zip(*_sources(items, recipe), strict=True)
+    stopped = Event()
+
+    def fill(pieces: Iterator[Piece], first: int) -> None:
+        for row, (values, marks, role, name) in enumerate(pieces, first):
+            if stopped.is_set():
+                return
+            advance(1)
+            if level := _level(values, marks, role, recipe):
+                amplitudes[row], scales[row] = packed(values / np.sqrt(level[0]))
+                filled[row] = marks, level[1], role, name
+
+    with progress("Preparing sounds", len(amplitudes)) as advance, ThreadPoolExecutor(THREADS) as pool:
+        try:
+            list(pool.map(fill, sources, accumulate(counts, initial=0)))
+        finally:
+            stopped.set()  # or an error, or Ctrl-C, would wait for the sounds under way
+    kept = [filled[row] for row in sorted(filled)]
+    for place, row in enumerate(sorted(filled)):  # closes the gaps, with no second copy
+        amplitudes[place], scales[place] = amplitudes[row], scales[row]
     roles = {role for _, _, role, _ in kept}
     if not roles & {"call", "real_call"}:
         raise SpyhopError(
