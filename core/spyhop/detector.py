@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from spyhop.evidence import Evidence, Scores
 from spyhop.model import DEFAULT_SPECIES, Model, load_model
 
 HIGHEST_RATE_HZ = 2_000_000
+OFFLINE_DELAY_S = 120  # long enough that the networks' context is little of each run
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Detector:
     """Times are seconds since the first sample, counting gaps where the blocks' times tell their length.
 
     After a gap, or a change of rate or channels, listening starts afresh while encounters carry on.
+    Findings may come up to `delay_s` of audio late, which saves running the networks over their context as often.
     """
 
     def __init__(
@@ -36,14 +39,15 @@ class Detector:
         *,
         engine: str | type[Engine] = "onnx",
         keep_evidence: bool = False,
+        delay_s: float = 0,
     ) -> None:
         self.models = [model if isinstance(model, Model) else load_model(model) for model in models]
         self._trackers = {model.species: Tracker(model.rule) for model in self.models}
         if len(self._trackers) < len(self.models):
             raise SpyhopError("two of the models are for the same species: give one of them")
         self._presences = {model.species: Presence(model.rule) for model in self.models}
-        self._make_engine = engine_named(engine) if isinstance(engine, str) else engine
-        self._keep_evidence = keep_evidence
+        kind = engine_named(engine) if isinstance(engine, str) else engine
+        self._make_engine = partial(kind, keep_evidence=keep_evidence, delay_s=delay_s)
         self._engine: Engine | None = None
         self._shape = (1, 0)  # rate and channels
         self._since_s, self._samples = 0.0, 0  # when this stretch of listening began, and its length
@@ -84,7 +88,7 @@ class Detector:
                 self._since_s += max(0.0, (block.start - expected).total_seconds())
             self._shape = (block.rate_hz, samples.shape[1])
             if models := self.heard_at(block.rate_hz):
-                self._engine = self._make_engine(models, *self._shape, keep_evidence=self._keep_evidence)
+                self._engine = self._make_engine(models, *self._shape)
         if block.start:
             self._origin = block.start - timedelta(seconds=self.seconds)
         self._samples += len(samples)

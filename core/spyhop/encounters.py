@@ -131,7 +131,7 @@ class Presence:
         logits = np.concatenate([self._recent, scores.logits])
         width = max(self.rule.steps, round(self.rule.window_s / scores.step_s))
         self._recent = logits[-width:]
-        if len(logits) >= self.rule.steps and logits.max() > self._best:
+        if len(logits) >= self.rule.steps and strongest(logits, self.rule.steps) > self._best:
             for start in range(0, max(1, len(logits) - width + 1), 1024):
                 windows = sliding_window_view(logits[start : start + 1023 + width], min(width, len(logits)))
                 self._best = max(self._best, strongest(windows, self.rule.steps))

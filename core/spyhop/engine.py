@@ -15,8 +15,9 @@ class Engine(Protocol):
     """Scores one stream that has no gaps."""
 
     def __init__(
-        self, models: Sequence[Model], rate_hz: int, channels: int, *, keep_evidence: bool
-    ) -> None: ...
+        self, models: Sequence[Model], rate_hz: int, channels: int, *, keep_evidence: bool, delay_s: float = 0
+    ) -> None:
+        """It may hold scores back for `delay_s` of audio, where working out more at once is quicker."""
 
     def push(self, samples: Floats) -> list[Scores]:
         """Takes (samples, channels), and returns the scores that they complete."""

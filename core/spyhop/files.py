@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spyhop.detector import Detector
+from spyhop.detector import OFFLINE_DELAY_S, Detector
 from spyhop.encounters import Detection, Encounter
 from spyhop.errors import SpyhopError
 from spyhop.memory import keep_freed_memory
 from spyhop.model import DEFAULT_SPECIES, Model
 from spyhop.recordings import Recording, open_recording
+from spyhop.recordings.recording import BLOCK_VALUES
 
-BLOCK_VALUES = 1_500_000  # long enough that the networks' context is little of each run
 PARALLEL_VALUES = 100_000_000  # below this many samples, starting processes costs more than it saves
 
 
@@ -38,7 +38,7 @@ def detect(
 ) -> Result:
     """`species` are shipped models by name, or model files. `advance` is told of each block's seconds."""
     recording = source if isinstance(source, Recording) else open_recording(source)
-    detector = Detector(species, engine=engine)
+    detector = Detector(species, engine=engine, delay_s=OFFLINE_DELAY_S)
     heard, findings = detector.heard_at(recording.rate_hz), []
     for block in (
         recording.blocks(min(600, BLOCK_VALUES / recording.channels / recording.rate_hz)) if heard else ()

@@ -42,18 +42,23 @@ class _Chain:
 
 
 class OnnxEngine:
-    def __init__(self, models: Sequence[Model], rate_hz: int, channels: int, *, keep_evidence: bool) -> None:
+    def __init__(
+        self, models: Sequence[Model], rate_hz: int, channels: int, *, keep_evidence: bool, delay_s: float = 0
+    ) -> None:
         self._listener = Listener(rate_hz, channels)
         self._chains = [_Chain(model, rate_hz) for model in models]
         framings = {chain.model.species: chain.framing for chain in self._chains}
         self._keeper = Keeper(rate_hz, framings.get("sperm"), framings.get("fin")) if keep_evidence else None
         self._piece = rate_hz if keep_evidence else PIECE
+        self._delay = 0 if keep_evidence else delay_s * rate_hz  # samples; evidence would be gone by then
+        self._waiting = 0
 
     def push(self, samples: Floats) -> list[Scores]:
         for start in range(0, len(samples), self._piece):
             piece = samples[start : start + self._piece]
             self._hear(piece, self._listener.push(piece))
-        return self._score()
+        self._waiting += len(samples)
+        return self._score() if self._waiting >= self._delay else []
 
     def finish(self) -> list[Scores]:
         mono = self._listener.finish()
@@ -83,6 +88,7 @@ class OnnxEngine:
             self._keeper.note(chain.framing, audio, levels)
 
     def _score(self) -> list[Scores]:
+        self._waiting = 0
         found = [scores for chain in self._chains if (scores := chain.score())]
         if self._keeper:
             for scores in found:

@@ -14,7 +14,9 @@ from spyhop_firmware.image import RATE_HZ, SPARE_FRAMES_S, SPARE_SCORES_S, pack
 
 
 class FirmwareEngine:
-    def __init__(self, models: Sequence[Model], rate_hz: int, channels: int, *, keep_evidence: bool) -> None:
+    def __init__(
+        self, models: Sequence[Model], rate_hz: int, channels: int, *, keep_evidence: bool, delay_s: float = 0
+    ) -> None:
         self._models, self._keep_evidence = models, keep_evidence
         self._converter, self._host = Converter(rate_hz, channels), HostBoard(channels=channels)
         self._board = Board(self._host)

@@ -35,13 +35,20 @@ def both():
 
 
 @settings(max_examples=12, derandomize=True, deadline=None)
-@given(st.lists(st.integers(0, 40 * 22_050), max_size=40), st.booleans())
-def test_any_cutting_of_a_stream_gives_the_same_findings(both, cuts, keep_evidence):
+@given(st.lists(st.integers(0, 40 * 22_050), max_size=40), st.booleans(), st.sampled_from([0, 7, 120]))
+def test_any_cutting_of_a_stream_gives_the_same_findings(both, cuts, keep_evidence, delay_s):
     audio, (logits, detections, encounters) = both
-    cut = listen(audio, 22_050, cuts, keep_evidence=keep_evidence)
+    cut = listen(audio, 22_050, cuts, keep_evidence=keep_evidence, delay_s=delay_s)
     assert set(encounters) == {"sperm", "fin"}
     assert all(np.array_equal(cut[0][species], logits[species]) for species in encounters)
     assert cut[1:] == (detections, encounters)
+
+
+@pytest.mark.parametrize(("keep_evidence", "scored_s"), [(False, [5, 10]), (True, list(range(4, 13)))])
+def test_scores_wait_for_the_delay_unless_evidence_is_kept(keep_evidence, scored_s):
+    detector = Detector(["sperm"], keep_evidence=keep_evidence, delay_s=5)
+    seconds = enumerate(sea(12, 16_000).reshape(12, -1), 1)
+    assert [at_s for at_s, piece in seconds if detector.push(Block(piece, 16_000)).scores] == scored_s
 
 
 def test_blocks_of_ten_milliseconds_in_a_reused_buffer_give_the_same_scores():

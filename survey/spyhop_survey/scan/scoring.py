@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from spyhop.arrays import Array
 from spyhop.blocks import Block, Floats
-from spyhop.detector import Detector
+from spyhop.detector import OFFLINE_DELAY_S, Detector
 from spyhop.evidence import Scores
 from spyhop.frontend import framing
 from spyhop.model import Model
@@ -52,7 +52,7 @@ class Scorer:
         self.last = body + tail
         self._model, self._rate_hz, self._array = model, rate_hz, array
         self._step = model.stride * at.hop * at.factor
-        self._detector = Detector([model], keep_evidence=array is not None)
+        self._detector = Detector([model], keep_evidence=array is not None, delay_s=OFFLINE_DELAY_S)
         self._logits: list[Floats] = [np.zeros(0, "f4")]
         self._tracks: list[tuple] = []
         self._looked_s, self._looked = 0.0, 0
