@@ -13,7 +13,6 @@ from spyhop.errors import SpyhopError
 from spyhop.memory import keep_freed_memory
 from spyhop.model import DEFAULT_SPECIES, Model
 from spyhop.recordings import Recording, open_recording
-from spyhop.recordings.recording import BLOCK_VALUES
 
 PARALLEL_VALUES = 100_000_000  # below this many samples, starting processes costs more than it saves
 
@@ -40,9 +39,7 @@ def detect(
     recording = source if isinstance(source, Recording) else open_recording(source)
     detector = Detector(species, engine=engine, delay_s=OFFLINE_DELAY_S)
     heard, findings = detector.heard_at(recording.rate_hz), []
-    for block in (
-        recording.blocks(min(600, BLOCK_VALUES / recording.channels / recording.rate_hz)) if heard else ()
-    ):
+    for block in recording.blocks() if heard else ():
         found = detector.push(replace(block, start=None))
         findings.append((found.detections, found.encounters))
         advance(block.seconds)

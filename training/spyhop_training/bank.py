@@ -30,7 +30,7 @@ from spyhop_training.recipe import Recipe
 CALL, UNSURE, SOMEWHERE = 1, 2, 3  # marks on frames; SOMEWHERE fills a piece whose file alone is labelled
 STRETCH_S = 300  # of a long recording, read at a time
 PEAK_FRAMES = 10
-THREADS = 2  # numpy and the FFT leave Python's lock free for about that many
+THREADS = 2  # numpy and the FFT release Python's lock, so a second core helps
 
 Piece = tuple[Floats, NDArray[np.int8], str, str]
 
@@ -224,8 +224,9 @@ def build_bank(items: list[Labelled], recipe: Recipe) -> Bank:
             list(pool.map(fill, sources, accumulate(counts, initial=0)))
         finally:
             stopped.set()  # or an error, or Ctrl-C, would wait for the sounds under way
-    kept = [filled[row] for row in sorted(filled)]
-    for place, row in enumerate(sorted(filled)):  # closes the gaps, with no second copy
+    rows = sorted(filled)
+    kept = [filled[row] for row in rows]
+    for place, row in enumerate(rows):  # closes the gaps, with no second copy
         amplitudes[place], scales[place] = amplitudes[row], scales[row]
     roles = {role for _, _, role, _ in kept}
     if not roles & {"call", "real_call"}:

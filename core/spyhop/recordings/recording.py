@@ -18,7 +18,7 @@ from spyhop.recordings.riff import Wave, read_wave
 from spyhop.recordings.starts import settle
 
 BLOCK_VALUES = 1 << 19  # 2 MB of floats, which stay in the processor's cache
-BLOCK_S = 60
+BLOCK_S = 600
 MAX_RATE_HZ = 5_000_000
 MAX_CHANNELS = 256
 SEGMENT_TOLERANCE_S = 0.01
