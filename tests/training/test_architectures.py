@@ -100,7 +100,9 @@ def test_a_rhythm_in_training_differs_from_the_files_by_rounding_alone(layer):
     values[: layer.span] = 9  # the settled past, which training gives as one stride
     heard = torch.from_numpy(values[layer.span - layer.stride :].T / layers.RHYTHM_UNIT)[None, :, None]
     trained = Rhythm(layer)(heard)[0, :, 0].T.numpy() * layers.RHYTHM_UNIT
-    np.testing.assert_allclose(in_onnx(layer, values), trained - 0.5, rtol=0.003, atol=0.6)
+    stored = in_onnx(layer, values)
+    np.testing.assert_allclose(stored, trained, rtol=0.003, atol=0.6)
+    assert abs((stored - trained).mean()) < 0.1  # an error that leans one way would shift every score
 
 
 def test_a_clip_scores_as_if_background_followed_it():

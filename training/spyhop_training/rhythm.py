@@ -12,6 +12,7 @@ from spyhop import layers
 from spyhop_training.stages import held
 
 CEILING = 255 / layers.RHYTHM_UNIT
+ROUNDED_OFF = 0.5 / layers.RHYTHM_UNIT  # what the int8 layer loses, on average, by dividing by a large number
 TOGETHER = 9  # pools in one matrix product: more waste work on pairs too far apart, and fewer on copies
 
 
@@ -43,12 +44,13 @@ class Rhythm(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         with torch.autocast(values.device.type, enabled=False):
             values = values.float().clamp(max=CEILING)
-            pooled = (
+            highest, mean = (
                 each(values, (1, self.stride)) for each in (functional.max_pool2d, functional.avg_pool2d)
             )
-            figures = self._figures(self._correlations(values)).clamp(max=CEILING)
-            figures = figures.reshape(len(values), self.layer.outputs(0), 1, -1)
-            return torch.cat([*pooled, figures.contiguous(memory_format=torch.channels_last)], 1)
+            figures = self._figures(self._correlations(values)).reshape(len(values), -1, *mean.shape[2:])
+            mean = mean - ROUNDED_OFF * (1 - 1 / self.stride)
+            figures = (figures - ROUNDED_OFF).contiguous(memory_format=torch.channels_last)
+            return torch.cat([highest, mean, figures], 1).clamp(0, CEILING)
 
     def _correlations(self, values: Tensor) -> Tensor:
         layer, lags = self.layer, 2 * self.layer.lags[-1]
