@@ -51,6 +51,14 @@ def test_scores_wait_for_the_delay_unless_evidence_is_kept(keep_evidence, scored
     assert [at_s for at_s, piece in seconds if detector.push(Block(piece, 16_000)).scores] == scored_s
 
 
+def test_a_long_delay_gathers_no_more_frames_than_are_worth_their_memory():
+    detector = Detector(["orca", "sperm"], delay_s=120)
+    scores = [
+        s for piece in sea(40, 24_000).reshape(40, -1) for s in detector.push(Block(piece, 24_000)).scores
+    ]
+    assert [s.species for s in scores] == ["orca", "orca"]
+
+
 def test_blocks_of_ten_milliseconds_in_a_reused_buffer_give_the_same_scores():
     audio, detector, buffer = sea(8, 16_000, sperm_from_s=1), Detector(["sperm"]), np.zeros(160, np.float32)
     scores = []
