@@ -30,6 +30,11 @@ batch = 8
 """
 
 
+def write(path, seed):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, np.random.default_rng(seed).normal(0, 0.1, 10_000), 1000)
+
+
 @pytest.fixture(scope="session")
 def project(tmp_path_factory):
     """Three days of a species that Spyhop has never heard, as a user would bring them."""

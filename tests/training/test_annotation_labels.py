@@ -11,7 +11,7 @@ from spyhop.labels import read_labels
 from spyhop.tables import read_table
 from spyhop_training.annotation import learning
 from spyhop_training.annotation.project import FILE, Project
-from spyhop_training.dataset import read_source
+from spyhop_training.dataset import read_sources
 from spyhop_training.metrics import auc
 from spyhop_training.recipe import Source
 from tests.training.annotating import annotate, found
@@ -122,7 +122,7 @@ def test_the_export_reads_back_as_labels_and_as_training_data(calls, tmp_path):
             [c.start_s for c in calls.candidates(0, 3)], abs=1e-3
         )
     assert len(read_table(output / "history.csv", ["label", "given_utc"])) == 4
-    clips = read_source(Source(folders=output / "clips"), "upcall")
+    clips = read_sources([Source(folders=output / "clips")], "upcall")
     assert [(clip.present, clip.recording.seconds, clip.site) for clip in clips] == [
         (False, 2, "audio"),
         (True, 2, "audio"),

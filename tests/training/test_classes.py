@@ -10,7 +10,7 @@ from spyhop import SpyhopError
 from spyhop_training import commands
 from spyhop_training.antarctic import kind_of
 from spyhop_training.bank import CALL, SOMEWHERE, build_bank
-from spyhop_training.dataset import read_source
+from spyhop_training.dataset import read_sources
 from spyhop_training.recipe import Source, load_recipe
 from spyhop_training.splits import load_data
 from tests.training.library import HEADER, TABLES, write_site
@@ -66,7 +66,7 @@ def test_library_calls_are_placed_in_their_own_files_at_their_own_rate(tmp_path,
     (tmp_path / "site/s.Unidentified.txt").write_text(
         f"{HEADER}1\tS\t1\t{first}\t{first}\t5\t7\t5000\t7000\n"
     )
-    items = read_source(Source(library=tmp_path), "antarctic", every_name=True)
+    items = read_sources([Source(library=tmp_path)], "antarctic", every_name=True)
     assert [(item.site, item.calls, item.names, item.unsure) for item in items] == [
         ("site", ((90, 100),), ("blue_z",), ((5, 7),)),
         ("site", ((0, 8), (40, 55)), ("blue_z", "blue_z"), ()),
@@ -79,7 +79,7 @@ def test_library_audio_at_another_rate_than_its_labels_is_refused(tmp_path):
     silent_site(tmp_path, "a.wav")
     (tmp_path / "s.Bm.D.selections.txt").write_text(f"{HEADER}1\tS\t1\ta.wav\ta.wav\t90\t93\t90000\t93000\n")
     with pytest.raises(SpyhopError, match=r"line 2: a call of 3 s at 360 s is not inside a\.wav"):
-        read_source(Source(library=tmp_path), "antarctic", every_name=True)
+        read_sources([Source(library=tmp_path)], "antarctic", every_name=True)
 
 
 def test_the_antarctic_recipe_marks_each_call_for_its_own_class_alone(tmp_path, monkeypatch):

@@ -10,16 +10,12 @@ from spyhop.frontend import LEVEL_DB, framing
 from spyhop_simulator.sounds import SOUNDS, Sound
 from spyhop_training import metrics
 from spyhop_training.bank import CALL, UNSURE, Bank, amplitudes_of, build_bank, packed
-from spyhop_training.dataset import read_source
+from spyhop_training.dataset import read_sources
 from spyhop_training.mixing import Mixer
 from spyhop_training.recipe import SHIPPED, Holdout, Recipe, Source, load_recipe
 from spyhop_training.sections import Material
 from spyhop_training.splits import load_data, split
-
-
-def write(path, seed):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, np.random.default_rng(seed).normal(0, 0.1, 10_000), 1000)
+from tests.training.conftest import write
 
 
 def test_a_manifest_keeps_closed_licences_out_of_training_and_unknowns_out_of_everything(tmp_path):
@@ -29,7 +25,7 @@ def test_a_manifest_keeps_closed_licences_out_of_training_and_unknowns_out_of_ev
         "File;Site;Split;Open licence;Fin\na.wav;x;train;yes;Present\nb.wav;x;train;no;present\n"
         "c.wav;y;test;no;absent\nd.wav;y;test;yes;unknown\n"
     )
-    items = read_source(Source(manifest=tmp_path / "m.csv"), "fin")
+    items = read_sources([Source(manifest=tmp_path / "m.csv")], "fin")
     assert [(i.recording.path.name, i.present, i.split) for i in items] == [
         ("a.wav", True, "train"),
         ("c.wav", False, "test"),
@@ -39,7 +35,7 @@ def test_a_manifest_keeps_closed_licences_out_of_training_and_unknowns_out_of_ev
 def test_folders_give_class_and_site_and_leave_out_the_unsure(tmp_path):
     for seed, name in enumerate(["Fin/north/a.wav", "ships/south/b.wav", "unsure/north/c.wav"]):
         write(tmp_path / name, seed)
-    assert [(i.present, i.site) for i in read_source(Source(folders=tmp_path), "fin")] == [
+    assert [(i.present, i.site) for i in read_sources([Source(folders=tmp_path)], "fin")] == [
         (True, "north"),
         (False, "south"),
     ]
@@ -48,7 +44,7 @@ def test_folders_give_class_and_site_and_leave_out_the_unsure(tmp_path):
 def test_background_alone_may_stand_beside_an_empty_folder_for_the_species(tmp_path):
     write(tmp_path / "harbour/a.wav", 0)
     (tmp_path / "fin").mkdir()
-    assert [(i.present, i.content) for i in read_source(Source(folders=tmp_path), "fin")] == [
+    assert [(i.present, i.content) for i in read_sources([Source(folders=tmp_path)], "fin")] == [
         (False, "harbour")
     ]
 
@@ -64,7 +60,7 @@ def test_background_alone_may_stand_beside_an_empty_folder_for_the_species(tmp_p
 def test_whales_are_not_taken_for_background_or_lost_for_want_of_a_folder(tmp_path, name, said):
     write(tmp_path / name, 0)
     with pytest.raises(SpyhopError, match=said):
-        read_source(Source(folders=tmp_path), "fin")
+        read_sources([Source(folders=tmp_path)], "fin")
 
 
 def test_recordings_too_slow_for_the_band_are_named(tmp_path, capsys):
@@ -74,52 +70,12 @@ def test_recordings_too_slow_for_the_band_are_named(tmp_path, capsys):
     )
     with pytest.raises(SpyhopError, match="under the 1,201 Hz that x needs"):
         load_data(load_recipe(path))
+    soundfile.write(tmp_path / "x/fast.wav", np.ones(100) / 2, 1500)
+    with pytest.raises(SpyhopError, match=r"needs audio at 1,800 Hz.*under 750 Hz"):
+        load_data(load_recipe(path))
     soundfile.write(tmp_path / "x/fast.wav", np.ones(100) / 2, 2000)
     assert [item.recording.path.name for item in load_data(load_recipe(path))["train"]] == ["fast.wav"]
     assert "1 of 2 recordings, such as" in capsys.readouterr().err
-
-
-def test_a_table_that_names_no_file_goes_to_the_recording_beside_it_and_no_other(tmp_path):
-    for start_s, site in enumerate(("north", "south")):
-        write(tmp_path / site / "take1.wav", start_s)
-        (tmp_path / site / "take1.txt").write_text(f"{start_s}\t5\tfin\n")
-    write(tmp_path / "other.wav", 2)
-    source = Source(labels=tmp_path, audio=tmp_path)
-    assert [(i.site, i.calls) for i in read_source(source, "fin")] == [
-        ("north", ((0, 5),)),
-        ("south", ((1, 5),)),
-    ]
-    (tmp_path / "north/take10.txt").write_text("7\t8\tfin\n")
-    with pytest.raises(SpyhopError, match=r"take10\.txt: names no recording"):
-        read_source(source, "fin")
-
-
-def test_labels_beyond_a_recording_do_not_make_it_background(tmp_path):
-    write(tmp_path / "take.wav", 0)
-    (tmp_path / "take.txt").write_text("2000\t3000\tfin\n")
-    with pytest.raises(SpyhopError, match="1 of its 1 labels start after its end at 10 s"):
-        read_source(Source(labels=tmp_path, audio=tmp_path), "fin")
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("take1.txt", "2\t3\tfin\n5\t6\tship\n"),
-        (
-            "take1.Table.1.selections.txt",
-            "Selection\tBegin Time (s)\tEnd Time (s)\tSpecies\n1\t2\t3\tFin\n2\t5\t6\tship\n",
-        ),
-        ("all.csv", "filename,start_time,end_time,annotation\ntake1.wav,2,3,fin\ntake1.wav,5,6,ship\n"),
-    ],
-)
-def test_label_tables_find_their_recording_and_no_other(tmp_path, name, text):
-    write(tmp_path / "take1.flac", 0)
-    write(tmp_path / "take.flac", 1)
-    (tmp_path / name).write_text(text)
-    (item,) = read_source(Source(labels=tmp_path, audio=tmp_path, names=["fin"]), "fin")
-    assert (item.recording.path.name, item.calls) == ("take1.flac", ((2, 3),))
-    with pytest.raises(SpyhopError, match="which labels mean the species"):
-        read_source(Source(labels=tmp_path, audio=tmp_path), "blue")
 
 
 def test_a_site_on_two_sides_is_refused(project):
@@ -136,7 +92,7 @@ def test_a_copy_under_another_name_and_site_is_refused(tmp_path):
     write(tmp_path / "fin/north/a.wav", 0)
     shutil.copytree(tmp_path / "fin/north", tmp_path / "fin/south")
     with pytest.raises(SpyhopError, match="a leak: the same audio"):
-        split(read_source(Source(folders=tmp_path), "fin"), Holdout(test=["south"]))
+        split(read_sources([Source(folders=tmp_path)], "fin"), Holdout(test=["south"]))
 
 
 @pytest.mark.parametrize(
@@ -219,7 +175,7 @@ def test_a_skipped_file_refuses_nothing_and_a_lookalike_folder_is_not_offered_as
         (tmp_path / name).parent.mkdir(exist_ok=True)
         write(tmp_path / name, seed)
     with pytest.raises(SpyhopError, match=r'fin-absent: would be learnt as not fin.*names = \["fin"\]'):
-        read_source(Source(folders=tmp_path, skip=["loose.wav"]), "fin")
+        read_sources([Source(folders=tmp_path, skip=["loose.wav"])], "fin")
 
 
 def test_a_manifest_may_name_what_each_file_holds_and_files_may_be_skipped(tmp_path):
@@ -229,12 +185,12 @@ def test_a_manifest_may_name_what_each_file_holds_and_files_may_be_skipped(tmp_p
         "file,content\ncafe\u0301.wav,Killer whale\nb.wav,ship\nc.wav,ship\nd.wav,\n"
     )
     source = Source(manifest=tmp_path / "m.csv", column="content", names=["killer_whale"], skip=["c.*"])
-    assert [(i.recording.path.stem, i.present) for i in read_source(source, "orca")] == [
+    assert [(i.recording.path.stem, i.present) for i in read_sources([source], "orca")] == [
         ("caf\u00e9", True),
         ("b", False),
     ]
     with pytest.raises(SpyhopError, match="never says orca"):
-        read_source(source.model_copy(update={"names": ["orca"]}), "orca")
+        read_sources([source.model_copy(update={"names": ["orca"]})], "orca")
 
 
 @pytest.mark.parametrize(
@@ -250,21 +206,7 @@ def test_a_manifest_that_would_mislead_is_refused(tmp_path, rows, said):
     write(tmp_path / "b.wav", 1)
     (tmp_path / "m.csv").write_text(f"file,site,split,open_licence,fin\n{rows}")
     with pytest.raises(SpyhopError, match=said):
-        split(read_source(Source(manifest=tmp_path / "m.csv"), "fin"), Holdout())
-
-
-def test_recordings_of_one_name_keep_their_own_labels(tmp_path):
-    write(tmp_path / "north/take.wav", 0)
-    write(tmp_path / "south/take.wav", 1)
-    source = Source(labels=tmp_path / "calls.csv", audio=tmp_path)
-    source.labels.write_text("file,start,end\nnorth/take.wav,1,2\nsouth/take.wav,5,6")
-    assert [(i.site, i.calls) for i in read_source(source, "x")] == [
-        ("north", ((1, 2),)),
-        ("south", ((5, 6),)),
-    ]
-    source.labels.write_text("file,start,end\ntake.wav,1,2")
-    with pytest.raises(SpyhopError, match="several recordings are named take"):
-        read_source(source, "x")
+        split(read_sources([Source(manifest=tmp_path / "m.csv")], "fin"), Holdout())
 
 
 def test_incomplete_labels_give_calls_and_no_background(project):
@@ -292,3 +234,10 @@ def test_sounds_prepared_together_keep_their_own_rows_when_empty_ones_are_droppe
     assert with_gaps.names.tolist() == ["fin"] * 5 + ["strum"] * strums.sum() + ["ship"] * 6 + ["sea"] * 7
     for part in ("amplitudes", "scales", "marks", "peaks"):
         assert np.array_equal(getattr(with_gaps, part)[~strums], getattr(without, part))
+
+
+def test_a_sound_with_no_timed_calls_cannot_be_the_species():
+    recipe = load_recipe("fin", {"data": []})
+    material = Material(calls={"fin": 2, "ship": 2}, seas={"sea": 2})
+    with pytest.raises(SpyhopError, match="ship makes no timed calls"):
+        build_bank([], recipe.model_copy(update={"material": material}))

@@ -10,7 +10,7 @@ from spyhop import SpyhopError
 from spyhop_simulator.sounds import SOUNDS, noise
 from spyhop_simulator.sounds.shaping import add, tone
 from spyhop_training import commands, imagenet
-from spyhop_training.dataset import read_source
+from spyhop_training.dataset import read_sources
 from spyhop_training.recipe import Source
 from spyhop_training.song_trials import RATE_HZ, WINDOW, Side, segmented
 
@@ -49,7 +49,7 @@ def test_close_units_are_found_and_a_faint_one_is_neither_unit_nor_gap():
 
 @pytest.mark.parametrize("snr_db", [-10, 0, 10])
 def test_a_trial_has_its_snr_and_no_telltale_level(manifest, snr_db):
-    side = Side(read_source(Source(manifest=manifest, column="content"), "", every_name=True), "all")
+    side = Side(read_sources([Source(manifest=manifest, column="content")], "", every_name=True), "all")
     mixed, rng = side.mixed(np.random.default_rng(0), "clean", 1, snr_db), np.random.default_rng(0)
     parts = np.stack([side.unit(rng, 1), side.background(rng, "clean", 1)], axis=1)
     unit, background = np.linalg.lstsq(parts, mixed)[0] * parts.std(axis=0)

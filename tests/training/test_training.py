@@ -21,6 +21,7 @@ from spyhop_training.export import export
 from spyhop_training.recipe import load_recipe
 from tests.processes import SPYHOP
 from tests.sea import sea
+from tests.training.conftest import write
 from tests.training.fitted import start, worst_departure
 
 
@@ -43,6 +44,53 @@ def test_a_recipe_alone_makes_a_detector_for_a_new_species(project, tmp_path, ca
     assert min(ours["auc"][0], template["auc"][0]) > 0.98
     assert ours["recall_by_snr"][0][1] < ours["recall_by_snr"][-1][1]
     assert "Recall at 20 false an hour" in capsys.readouterr().out
+
+
+@pytest.fixture(scope="module")
+def brief(project, tmp_path_factory):
+    """A model that has heard the first day."""
+    folder = tmp_path_factory.mktemp("brief")
+    (folder / "brief.toml").write_text(f'extends = "{project}/upcall.toml"\nfit.steps = 2')
+    commands.train(str(folder / "brief.toml"), output=folder)
+    return folder / "upcall.onnx"
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "by", "said"),
+    [
+        ("elsewhere/copy.flac", 200, "site", "trained on the same audio"),
+        ("audio/cut_20260301T130000Z.wav", 50, "date", "trained on the same day at the site audio"),
+        ("audio/cut_20260401T130000Z.wav", 50, "site", "trained on the site audio"),
+    ],
+)
+def test_no_model_is_judged_on_what_it_was_trained_on(project, brief, tmp_path, name, seconds, by, said):
+    samples, rate_hz = soundfile.read(project / "audio/site_20260301T120000Z.wav", dtype="int16")
+    (path := tmp_path / "kept/upcall" / name).parent.mkdir(parents=True)
+    soundfile.write(path, samples[: seconds * rate_hz], rate_hz)
+    write(tmp_path / "new/upcall/a_20260501T000000Z.wav", 0)
+    data = f'data = [{{ folders = "kept", split = "test" }}, {{ folders = "new" }}]\nholdout.by = "{by}"'
+    (tmp_path / "judge.toml").write_text(f'species = "upcall"\nband_hz = [80, 220]\n{data}')
+    (tmp_path / "tune.toml").write_text(f'start_from = "{brief}"\n{data}')
+    with pytest.raises(spyhop.SpyhopError, match=f"a leak: .*{said}"):
+        commands.evaluate(str(tmp_path / "judge.toml"), model=(str(brief),), output=tmp_path)
+    with pytest.raises(spyhop.SpyhopError, match=f"a leak: .*{said}"):
+        commands.train(str(tmp_path / "tune.toml"), output=tmp_path)
+
+
+def test_models_of_one_name_keep_their_own_rows(project, brief, tmp_path):
+    models = str(brief), shutil.copy(brief, tmp_path)
+    commands.evaluate(str(project / "upcall.toml"), model=models, output=tmp_path)
+    rows = json.loads((tmp_path / "upcall-evaluation.json").read_text())
+    assert [row["name"] for row in rows] == ["upcall-1", "upcall-2", "Spectrogram template"]
+
+
+def test_a_checkpoint_that_was_cut_short_is_named(project, tmp_path):
+    list((run := start(project, tmp_path, fit={"steps": 1})).steps())
+    whole = run.checkpoint.read_bytes()
+    for size in (0, 2, 100, len(whole) // 2):
+        run.checkpoint.write_bytes(whole[:size])
+        with pytest.raises(spyhop.SpyhopError, match="is damaged; delete it"):
+            list(run.steps())
 
 
 def test_two_runs_may_prepare_the_same_sounds_at_once(project, tmp_path):
@@ -134,7 +182,7 @@ def test_training_says_what_it_read_and_stops_if_it_diverges(project, tmp_path, 
     )
     with pytest.raises(spyhop.SpyhopError, match=r"diverged by step \d; lower fit\.learning_rate"):
         commands.train(str(recipe), output=tmp_path)
-    assert "1 recording: 10 s with upcall, and 190 s without" in capsys.readouterr().err
+    assert "1 recording: 10 s with upcall (10 timed calls), and 190 s without" in capsys.readouterr().err
     with pytest.raises(spyhop.SpyhopError, match=r"upcall\.onnx: not made yet"):
         commands.evaluate(str(recipe), output=tmp_path)
 

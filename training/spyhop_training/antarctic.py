@@ -13,6 +13,7 @@ from spyhop.errors import SpyhopError
 from spyhop.labels import Label
 from spyhop.recordings import Recording, find_recordings, open_recording
 from spyhop.tables import Row, column_key, read_table, read_text
+from spyhop_training.label_tables import Paired
 
 KINDS = {
     "blue_a": r"((bm)?ant|bm|abw)_?a",
@@ -32,7 +33,7 @@ def kind_of(table: Path) -> str:
     return next((kind for kind, spelt in KINDS.items() if re.search(f"(^|_)({spelt})(_|$)", name)), "unsure")
 
 
-def read_library(root: Path) -> list[tuple[Recording, str, list[Label]]]:
+def read_library(root: Path) -> Paired:
     """Every recording, with its site and its labels. All were reviewed, so one with no label holds no call."""
     sites = [folder for folder in (root, *sorted(root.iterdir())) if (folder / "wav").is_dir()]
     if not sites:

@@ -24,7 +24,7 @@ from spyhop.frontend import Framing, decimated, framing
 from spyhop.progress import progress
 from spyhop.recordings import Recording
 from spyhop_simulator.sounds import SOUNDS
-from spyhop_training.dataset import Labelled, Spans
+from spyhop_training.labelled import Labelled, Spans
 from spyhop_training.recipe import Recipe
 
 CALL, UNSURE, SOMEWHERE = 1, 2, 3  # marks on frames; SOMEWHERE fills a piece whose file alone is labelled
@@ -156,11 +156,10 @@ def _real(items: list[Labelled], recipe: Recipe) -> Iterator[Piece]:
     stretches, detectors = defaultdict(list), recipe.detectors
     for calls in (True, False):
         for item, start_s, end_s, speed in _plan(rng, items, recipe, calls):
-            stretches[item.recording.path, start_s // STRETCH_S * STRETCH_S].append(
+            stretches[item.recording, start_s // STRETCH_S * STRETCH_S].append(
                 (item, start_s, end_s, speed, calls)
             )
-    for (_, from_s), cuts in stretches.items():
-        recording = cuts[0][0].recording
+    for (recording, from_s), cuts in stretches.items():
         slowest = framing(recipe.front_end, recording.rate_hz * min(cut[3] for cut in cuts))
         audio = decimated(mono(recording, from_s, max(cut[2] for cut in cuts) - from_s), slowest)
         rate_hz = recording.rate_hz / slowest.factor
@@ -229,6 +228,11 @@ def build_bank(items: list[Labelled], recipe: Recipe) -> Bank:
     for place, row in enumerate(rows):  # closes the gaps, with no second copy
         amplitudes[place], scales[place] = amplitudes[row], scales[row]
     roles = {role for _, _, role, _ in kept}
+    made = {name for _, _, role, name in kept if role == "call"}
+    if mute := [name for name, count in recipe.material.calls.items() if count and name not in made]:
+        raise SpyhopError(
+            f"material.calls: {', '.join(mute)} makes no timed calls within band_hz, so it cannot be the species"
+        )
     if not roles & {"call", "real_call"}:
         raise SpyhopError(
             f"the training data holds no {recipe.species} calls that its sample rates can carry"

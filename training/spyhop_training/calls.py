@@ -14,7 +14,9 @@ from spyhop.labels import read_labels
 from spyhop.model import Model
 from spyhop.recordings import Recording, open_all
 from spyhop_training.bank import mono
-from spyhop_training.dataset import Labelled, Spans, own_labels
+from spyhop_training.label_tables import own_labels
+from spyhop_training.labelled import Labelled, Spans
+from spyhop_training.timed import by_channel
 
 LONGEST_S = 60  # of one call
 COLUMNS = ("file", "start_s", "end_s", "time_utc", "call_type", "score")
@@ -55,9 +57,9 @@ def calls_in(recording: Recording, spans: Spans | None = None, names: Sequence[s
 
 
 def labelled_calls(items: Sequence[Labelled]) -> list[Call]:
-    return [
-        call for item in items if item.present for call in calls_in(item.recording, item.calls, item.names)
-    ]
+    """A whole file that has several names is no one call."""
+    clear = (item for item in items if item.present and (item.calls or len(item.names) < 2))
+    return [call for item in clear for call in calls_in(item.recording, item.calls, item.names)]
 
 
 def chances(model: Model, call: Call) -> NDArray:
@@ -94,7 +96,12 @@ def _found(recordings: list[Recording], table: Path | None) -> list[Call]:
             f"{table}: names no recording; give it with its own one alone, or add a file column"
         )
     each = zip(recordings, own_labels(recordings, labels, table), strict=True)
-    calls = [Call(recording, label.start_s, label.end_s) for recording, own in each for label in own]
+    calls = [
+        Call(heard, label.start_s, label.end_s)
+        for recording, all_own in each
+        for heard, own, _ in by_channel(recording, all_own)
+        for label in own
+    ]
     if labels and not calls:
         raise SpyhopError(f"{table}: none of its rows is for one of these recordings")
     return calls

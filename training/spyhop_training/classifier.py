@@ -17,15 +17,17 @@ from spyhop.model import Model
 from spyhop.recordings import find_recordings, open_recording
 from spyhop_training import metrics, reports
 from spyhop_training.calls import Call, calls_in, chances, labelled_calls
-from spyhop_training.dataset import Labelled, existing, name_key
+from spyhop_training.dataset import existing
 from spyhop_training.export import export
 from spyhop_training.fitting import descend, seeded
 from spyhop_training.fixmatch import WEAK, Lessons, distorted
+from spyhop_training.labelled import Labelled, name_key
+from spyhop_training.leaks import fingerprint, heard
 from spyhop_training.network import Network
 from spyhop_training.quantise import quantise
 from spyhop_training.recipe import MAX_BANK_BYTES, Recipe
-from spyhop_training.runs import RANGE_EXAMPLES, digest
-from spyhop_training.splits import fingerprint, load_data
+from spyhop_training.runs import RANGE_EXAMPLES, checkpoint_at
+from spyhop_training.splits import load_data
 from spyhop_training.training import show_steps, sources
 
 
@@ -76,8 +78,8 @@ def train(recipe: Recipe, folder: Path) -> Path:
     levels, unlabelled = _levels(calls, recipe), _levels(_unlabelled(types.unlabelled, data), recipe)
     torch.manual_seed(recipe.seed)
     network, lessons = Network(recipe), Lessons(levels, targets, unlabelled, types, recipe.fit.batch)
-    heard = [hashlib.sha256(values.tobytes()).hexdigest() for values in (levels, targets, unlabelled)]
-    checkpoint = folder / "cache" / f"types-{digest(heard, recipe.model_dump())}.pt"
+    material = [hashlib.sha256(values.tobytes()).hexdigest() for values in (levels, targets, unlabelled)]
+    checkpoint = checkpoint_at(folder / "cache", material, recipe.model_dump())
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
 
     def loss(step: int, device: torch.device) -> torch.Tensor:
@@ -96,7 +98,7 @@ def train(recipe: Recipe, folder: Path) -> Path:
     card["figures"] = {
         side: figures for side in ("validation", "test") if (figures := evaluate(model, data, side, recipe))
     }
-    card["sources"] = sources(data["train"])
+    card["sources"], card["heard"] = sources(data["train"]), heard(data["train"])
     model, path = export(layers, recipe, recipe.rule, card), folder / f"{recipe.name}.onnx"
     path.write_bytes(model.content)
     path.with_suffix(".md").write_text(_card(model, path.stem), encoding="utf-8")

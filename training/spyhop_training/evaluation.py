@@ -14,7 +14,7 @@ from spyhop.encounters import Rule, probability
 from spyhop.progress import progress
 from spyhop_training import metrics
 from spyhop_training.bank import mono
-from spyhop_training.dataset import Labelled
+from spyhop_training.labelled import Labelled
 from spyhop_training.recipe import Recipe
 from spyhop_training.scorers import Scorer
 from spyhop_training.windows import Judged, false_presence, judge

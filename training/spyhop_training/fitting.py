@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from spyhop.errors import SpyhopError
 from spyhop.memory import keep_freed_memory
 from spyhop_training.bank import CALL, SOMEWHERE
 from spyhop_training.mixing import Batch, Mixer
@@ -91,7 +93,10 @@ def descend(
     done, recent = 0, 0.0
     masks: list[Tensor] = []
     if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=device)
+        try:
+            saved = torch.load(checkpoint, map_location=device)
+        except (EOFError, OSError, RuntimeError, UnpicklingError) as error:
+            raise SpyhopError(f"{checkpoint}: is damaged; delete it, and training starts afresh") from error
         network.load_state_dict(saved["network"])
         optimiser.restore(saved["optimiser"])
         done, recent, masks = saved["done"], saved["recent"], saved["masks"]

@@ -18,7 +18,7 @@ from spyhop.encounters import strongest
 from spyhop.model import Model
 from spyhop.progress import progress
 from spyhop_training import metrics
-from spyhop_training.dataset import read_source
+from spyhop_training.dataset import read_sources
 from spyhop_training.reports import table
 from spyhop_training.sections import Holdout, Source
 from spyhop_training.song_trials import RATE_HZ, Side
@@ -111,7 +111,7 @@ def run(
     sites: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Judges on the manifest's test sites, or else on `sites`, which are then taken out of its training side."""
-    items = read_source(Source(manifest=manifest, column="content"), "humpback", every_name=True)
+    items = read_sources([Source(manifest=manifest, column="content")], "humpback", every_name=True)
     data, held_out = split(items, Holdout(validation=tuple(sites))), "validation" if sites else "test"
     sides = {name: Side(data[name], name) for name in ("train", held_out)}
     with progress("Listening to trials", 2 * (2 * len(KINDS) + 1) * 5 * count) as advance:

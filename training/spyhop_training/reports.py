@@ -53,6 +53,8 @@ def summary(figures: Sequence[Figures]) -> str:
         f"\nFrom {first['whale_windows']:,} windows with the species and {first['other_windows']:,} without "
         f"({first['quiet_hours']:.2f} h). Ranges are 95% intervals."
     )
+    if "auc" not in first:
+        text += " AUC, mAP and recall need held-out audio both with the species and without it."
     if "false_alerts" in first:
         text += (
             f" {first['name']} raised a false alert in {first['false_alerts']} of {first['periods']} periods of up to "

@@ -15,24 +15,30 @@ from spyhop.model import load_model
 from spyhop_simulator import sounds
 from spyhop_training import bank
 from spyhop_training.bank import Bank, build_bank
-from spyhop_training.dataset import Labelled
 from spyhop_training.fitting import fit
+from spyhop_training.labelled import Labelled
 from spyhop_training.mixing import Mixer
 from spyhop_training.network import Network
 from spyhop_training.quantise import quantise, restore
 from spyhop_training.recipe import Recipe
 
 RANGE_EXAMPLES = 192
+FITTERS = ("architectures", "fitting", "fixmatch", "mixing", "network", "optimiser", "rhythm", "stages")
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:12]
 
 
+def checkpoint_at(cache: Path, *parts: object) -> Path:
+    code = [Path(__file__).with_stem(name).read_bytes() for name in FITTERS]
+    return cache / f"fit-{digest(*parts, code)}.pt"
+
+
 def prepared(recipe: Recipe, items: list[Labelled], cache: Path) -> Path:
     """The folder of the recipe's bank, which is built unless an earlier run left it."""
     audio = [
-        (i.recording.path, i.recording.path.stat().st_mtime, i.present, i.calls, i.unsure, i.site, i.names)
+        (i.recording, i.recording.path.stat().st_mtime, i.present, i.calls, i.unsure, i.site, i.names)
         for i in items
     ]
     settings = recipe.model_dump(
@@ -59,9 +65,8 @@ class Run:
         if start:
             restore(self.network, start)
         settings = recipe.model_dump(include={"network", "augment", "fit", "lowest_rate_hz"})
-        self.checkpoint = (
-            cache
-            / f"fit-{digest(sounds_folder.name, settings, recipe.rule.steps, start and start.sha256)}.pt"
+        self.checkpoint = checkpoint_at(
+            cache, sounds_folder.name, settings, recipe.rule.steps, start and start.sha256
         )
 
     def steps(self) -> Iterator[tuple[int, float]]:

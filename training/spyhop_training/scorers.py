@@ -1,5 +1,6 @@
 """Anything that scores audio, in one form: models, a network before quantisation, and the thesis's baselines."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from spyhop.graphs import weighted_layers
 from spyhop.model import Model
 from spyhop_simulator.sounds import SOUNDS, noise
 from spyhop_training.bank import mono
-from spyhop_training.dataset import Labelled
+from spyhop_training.labelled import Labelled
 from spyhop_training.network import Network
 from spyhop_training.recipe import Recipe
 
@@ -117,4 +118,9 @@ def template(recipe: Recipe, train: list[Labelled]) -> Scorer | None:
 
 def baseline(recipe: Recipe, train: list[Labelled]) -> list[Scorer]:
     scorer = teager(recipe) if recipe.baseline == "teager" else template(recipe, train)
+    if not scorer:
+        print(
+            "There is no baseline: its template is made from timed calls in the training audio",
+            file=sys.stderr,
+        )
     return [scorer] if scorer else []

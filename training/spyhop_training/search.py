@@ -21,9 +21,9 @@ from spyhop.errors import SpyhopError
 from spyhop.model import Model
 from spyhop.tables import write_csv
 from spyhop_training import scorers
-from spyhop_training.dataset import Labelled
 from spyhop_training.evaluation import judge_all
 from spyhop_training.export import export, one_head
+from spyhop_training.labelled import Labelled
 from spyhop_training.metrics import auc
 from spyhop_training.recipe import Recipe, load_recipe, merged
 from spyhop_training.runs import Run, prepared

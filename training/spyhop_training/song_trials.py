@@ -14,7 +14,7 @@ from spyhop.blocks import Floats
 from spyhop.errors import SpyhopError
 from spyhop_simulator.sounds.shaping import Path, gain, hump, shaped
 from spyhop_training.bank import mono
-from spyhop_training.dataset import Labelled, name_key
+from spyhop_training.labelled import Labelled, name_key
 
 RATE_HZ = 11_025  # a quarter of the paper's, which tapes also carry
 WINDOW = 2 * RATE_HZ

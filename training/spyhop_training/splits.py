@@ -1,12 +1,12 @@
 """Keeps what a model is judged on apart from what it learns from."""
 
-import hashlib
 import sys
 from dataclasses import replace
 
 from spyhop.errors import SpyhopError
-from spyhop.recordings import Recording
-from spyhop_training.dataset import Labelled, name_key, read_source
+from spyhop_training.dataset import read_sources
+from spyhop_training.labelled import Labelled, name_key
+from spyhop_training.leaks import fingerprint
 from spyhop_training.recipe import Recipe
 from spyhop_training.sections import Holdout
 
@@ -19,16 +19,6 @@ def _group(item: Labelled, holdout: Holdout) -> str:
     return item.recording.start.date().isoformat()
 
 
-def fingerprint(recording: Recording) -> str:
-    """The same for a copy under another name or in another lossless container."""
-    samples = recording.read(0, 65_536 / recording.rate_hz)
-    return (
-        f"{recording.samples} {hashlib.sha256(samples.tobytes()).hexdigest()}"
-        if samples.any()
-        else str(recording.path)
-    )
-
-
 def split(items: list[Labelled], holdout: Holdout) -> dict[str, list[Labelled]]:
     """Refuses a site (or date), or a recording, that stands on two sides."""
     validation, test = (
@@ -38,7 +28,8 @@ def split(items: list[Labelled], holdout: Holdout) -> dict[str, list[Labelled]]:
     groups = {name_key(group): group for group in (_group(item, holdout) for item in items)}
     if unknown := [name for key, name in (validation | test).items() if key not in groups]:
         raise SpyhopError(
-            f"holdout: no {holdout.by} {', '.join(unknown)} among {', '.join(sorted(groups.values()))}"
+            f"holdout: no {holdout.by} {', '.join(unknown)} among {', '.join(sorted(groups.values()))}. "
+            "A recipe that extends another inherits its holdout, until it gives its own validation and test lists"
         )
     if both := [name for key, name in test.items() if key in validation]:
         raise SpyhopError(f"holdout: {', '.join(both)} would leak between validation and test")
@@ -67,7 +58,7 @@ def load_data(recipe: Recipe) -> dict[str, list[Labelled]]:
     middle_hz = (recipe.band_hz[0] * recipe.band_hz[1]) ** 0.5
     least_hz = recipe.lowest_rate_hz if recipe.types else int(2 * middle_hz) + 1
     several = bool(recipe.classes or recipe.types)
-    items = [i for source in recipe.data for i in read_source(source, recipe.species, every_name=several)]
+    items = read_sources(recipe.data, recipe.species, every_name=several)
     if names := [name for own in recipe.class_names for name in own]:
         items = [item.only(names) for item in items]
     if slow := [item.recording for item in items if item.recording.rate_hz < least_hz]:
@@ -78,6 +69,11 @@ def load_data(recipe: Recipe) -> dict[str, list[Labelled]]:
         if len(slow) == len(items):
             raise SpyhopError(f"{said}; check band_hz")
         print(f"{said}, and are left out", file=sys.stderr)
+    if items and (fastest_hz := max(item.recording.rate_hz for item in items)) < recipe.lowest_rate_hz:
+        raise SpyhopError(
+            f"{recipe.name}: the model needs audio at {recipe.lowest_rate_hz:,} Hz or more, and so would refuse all "
+            f"of these recordings. Keep band_hz under {fastest_hz // 2:,} Hz, or set lowest_rate_hz = {fastest_hz}"
+        )
     return split([item for item in items if item.recording.rate_hz >= least_hz], recipe.holdout)
 
 

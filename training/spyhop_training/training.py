@@ -15,9 +15,10 @@ from spyhop.model import Model, load_model
 from spyhop.progress import progress
 from spyhop_simulator.sounds import SOUNDS, noise
 from spyhop_training import scorers
-from spyhop_training.dataset import Labelled
 from spyhop_training.evaluation import calibrated, evaluate, judge_all
 from spyhop_training.export import export, one_head
+from spyhop_training.labelled import Labelled
+from spyhop_training.leaks import check_unheard, heard
 from spyhop_training.recipe import Recipe
 from spyhop_training.reports import write_card
 from spyhop_training.runs import Run, prepared
@@ -35,13 +36,16 @@ def train_all(recipe: Recipe, folder: Path) -> list[Path]:
         _check_tuning(start, recipe, data, folder)
     if not data["train"] and not any(recipe.material.calls.values()):
         raise SpyhopError(f"{recipe.name}: has no training audio; add a [[data]] source, or hold less out")
-    for index, each in enumerate(recipe.detectors if recipe.classes else ()):
+    for index, each in enumerate(recipe.detectors):
         if not any(each.material.calls.values()) and not any(
             i.present for i in of_class(data, recipe, index)["train"]
         ):
-            names = " or ".join(recipe.class_names[index])
             raise SpyhopError(
-                f"classes.{each.species}: no training audio is labelled {names}; check its names"
+                f"classes.{each.species}: no training audio is labelled {' or '.join(recipe.class_names[index])}; "
+                "check its names"
+                if recipe.classes
+                else f"{recipe.name}: the training audio has no {recipe.species} calls. Labels that are unsure "
+                "do not count, nor do weak ones on part of a file"
             )
     print(_described(data["train"], recipe), file=sys.stderr)
     cache = folder / "cache"
@@ -97,6 +101,7 @@ def _write(
     }
     card["confusions"] = _confusions(model, recipe)
     card["sources"] = sources(data["train"]) + (start.card["sources"] if start else [])
+    card["heard"] = heard(data["train"], start)
     card["parent"] = start and start.sha256
     model, path = export(layers, recipe, model.rule, card), folder / f"{recipe.name}.onnx"
     path.write_bytes(model.content)
@@ -108,9 +113,10 @@ def _described(items: list[Labelled], recipe: Recipe) -> str:
     """Shows a user whose labels were not read as meant, before the wait."""
     rows = sources(items)
     with_s, without_s = (sum(int(row[column]) for row in rows) for column in (1, 2))
+    calls = sum(len(item.calls or ()) for item in items)
     return (
         f"Training on {len(items):,} recording{'s' * (len(items) != 1)}: "
-        f"{with_s:,} s with {recipe.species}, and {without_s:,} s without"
+        f"{with_s:,} s with {recipe.species}{f' ({calls:,} timed calls)' * bool(calls)}, and {without_s:,} s without"
     )
 
 
@@ -126,11 +132,7 @@ def _check_tuning(start: Model, recipe: Recipe, data: dict[str, list[Labelled]],
         raise SpyhopError(
             'start_from: there is no audio to train on; add a source, as in data = [{ folders = "clips" }]'
         )
-    seen = {source[0] for source in start.card["sources"]} - {item.site for item in data["train"]}
-    if leaked := seen & {item.site for side in ("validation", "test") for item in data[side]}:
-        raise SpyhopError(
-            f"a leak: the model to start from was trained on {', '.join(sorted(leaked))}, which is held out"
-        )
+    check_unheard(start, "the model to start from", data["validation"] + data["test"], recipe.holdout)
 
 
 def sources(items: list[Labelled]) -> list[list[str | int]]:

@@ -10,7 +10,7 @@ from spyhop.blocks import Floats
 from spyhop.encounters import Rule, Tracker, strongest
 from spyhop.evidence import Scores
 from spyhop_training.bank import mono
-from spyhop_training.dataset import Labelled
+from spyhop_training.labelled import Labelled
 from spyhop_training.recipe import Recipe
 from spyhop_training.scorers import Scorer
 

@@ -20,6 +20,7 @@ class Label:
     high_hz: float | None = None
     start_utc: datetime | None = None
     weak: bool = False  # the sound is somewhere in the span, and need not fill it
+    channel: int = 1  # as Raven counts them
 
 
 def labels_in(recording: Recording, labels: Iterable[Label]) -> list[Label]:

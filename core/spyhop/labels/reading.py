@@ -99,7 +99,16 @@ def _label(row: Row, names: str) -> Label:
         row.optional_number("high"),
         row.time("start_datetime") if row.has("start_datetime") else None,
         weak=row.text("type") == "WEAK" if row.has("type") else row.has("is_box") and not row.flag("is_box"),
+        channel=_channel(row),
     )
+
+
+def _channel(row: Row) -> int:
+    """Only Raven's is used: other tables may count from 0, or say left and right."""
+    channel = row.number("channel") if row.has("selection") and row.has("channel") else 1
+    if channel < 1 or channel % 1:
+        raise row.error(f"there is no channel {channel:g}: Raven counts them from 1")
+    return int(channel)
 
 
 def _name(cell: str) -> str:

@@ -22,7 +22,9 @@ def raven_text(
         times = f"{label.start_s + shift_s:.6f}", f"{label.end_s + shift_s:.6f}"
         band = f"{label.low_hz or 0:.1f}", f"{top_hz if label.high_hz is None else label.high_hz:.1f}"
         place = (_cell(label.file or ""), f"{label.start_s:.6f}") if filed else ()
-        rows.append([str(number), "Spectrogram 1", "1", *times, *band, *place, _cell(label.name)])
+        rows.append(
+            [str(number), "Spectrogram 1", str(label.channel), *times, *band, *place, _cell(label.name)]
+        )
     return "".join("\t".join(row) + "\n" for row in rows)
 
 

@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Protocol
@@ -50,6 +50,7 @@ class Recording:
     stretches: tuple[Stretch, ...]
     notes: tuple[str, ...]  # for the user; they leave out the path, so that equal ones can be shown once
     decoder: Decoder = field(repr=False)
+    channel: int | None = None  # from 1, where only one of the file's is read
 
     @property
     def seconds(self) -> float:
@@ -69,6 +70,11 @@ class Recording:
             (s for s in self.stretches[::-1] if s.first <= offset_s * self.rate_hz), self.stretches[0]
         )
         return stretch.start and stretch.start + timedelta(seconds=offset_s - stretch.first / self.rate_hz)
+
+    def only_channel(self, channel: int) -> "Recording":
+        if not 1 <= channel <= self.channels:
+            raise SpyhopError(f"{self.path}: has {self.channels} channels, and so no channel {channel}")
+        return replace(self, channels=1, channel=self.channel or channel)
 
     def blocks(
         self, seconds: float | None = None, *, start_s: float = 0.0, end_s: float | None = None
@@ -103,7 +109,7 @@ class Recording:
                 if self.decoder.floating and not np.isfinite(samples).all():
                     at_s = (position + np.isfinite(samples).all(axis=1).argmin()) / self.rate_hz
                     raise SpyhopError(f"{self.path}: holds NaN or infinite samples, first at {at_s:.3f} s")
-                yield samples
+                yield samples[:, [self.channel - 1]] if self.channel else samples
                 position += len(samples)
         except OSError as error:
             raise SpyhopError(f"{self.path}: {error.strerror}") from error
