@@ -123,6 +123,7 @@ def test_a_shipped_model_was_made_by_its_shipped_recipe(name):
     assert recipe.name == name
     if not name.startswith(("thesis", "antarctic", "orca-types")):
         stored = load_model(name).card["recipe"]
+        assert load_model(name).card["heard"]["audio"]
         if recipe.calibrate:  # which may only raise it
             assert stored["rule"]["threshold"] >= recipe.rule.threshold
             stored["rule"]["threshold"] = recipe.rule.threshold

@@ -3,8 +3,10 @@ import pytest
 import soundfile
 
 from spyhop import SpyhopError
+from spyhop.recordings import open_recording
 from spyhop_training.bank import mono
 from spyhop_training.dataset import read_sources
+from spyhop_training.leaks import fingerprint
 from spyhop_training.sections import Source
 from tests.training.conftest import write
 
@@ -26,7 +28,7 @@ def test_a_table_that_names_no_file_goes_to_the_recording_beside_it_and_no_other
         ("south", ((1, 5),)),
     ]
     (tmp_path / "north/take10.txt").write_text("7\t8\tfin\n")
-    with pytest.raises(SpyhopError, match=r"take10\.txt: names no recording"):
+    with pytest.raises(SpyhopError, match=r"take10\.txt: names no one recording"):
         read_sources([source], "fin")
 
 
@@ -78,19 +80,46 @@ def test_sources_that_agree_on_one_label_need_no_names(tmp_path, labels):
     assert [item.calls for item in read_sources(sources, "right")] == [((1, 2),)] * len(labels)
 
 
-@pytest.mark.parametrize("labels", [["ship"], ["humpback"], ["right", "gunshot"], ["upcall", "gunshot"]])
+@pytest.mark.parametrize(
+    "labels", [["Ships"], ["no call"], ["humpback"], ["right", "gunshot"], ["upcall", "gunshot"]]
+)
 def test_a_sole_label_of_something_else_is_not_taken_for_the_species(tmp_path, labels):
     sources = [source_of(tmp_path / str(n), f"1,2,{label}") for n, label in enumerate(labels)]
     with pytest.raises(SpyhopError, match="say in `names` which labels mean the species"):
         read_sources(sources, "right")
 
 
-def test_a_source_may_lack_the_species_if_another_has_its_name(tmp_path, capsys):
-    whales, ships = (source_of(tmp_path / n, f"1,2,{n}", names=["upcall"]) for n in ("upcall", "ship"))
+@pytest.mark.parametrize("label", ["ship noise", "gunshot"])
+def test_a_source_may_lack_the_species_if_its_labels_are_known_for_other_sounds(tmp_path, label):
+    whales = source_of(tmp_path / "a", "1,2,upcall\n5,6,gunshot", names=["upcall"])
+    others = source_of(tmp_path / "b", f"1,2,{label}", names=["upcall"])
+    assert [item.calls for item in read_sources([whales, others], "right")] == [((1, 2),), ()]
+
+
+@pytest.mark.parametrize("label", ["NARW upcall", ""])
+def test_calls_under_another_spelling_do_not_become_background(tmp_path, label):
+    sources = [
+        source_of(tmp_path / f"s{name}", f"1,2,{name}", names=["upcall"]) for name in ("upcall", label)
+    ]
+    with pytest.raises(SpyhopError, match=f"has '{label}'.*as none is upcall"):
+        read_sources(sources, "right")
+
+
+def test_the_remedy_for_a_table_of_noise_makes_it_background(tmp_path):
+    whales, ships = (source_of(tmp_path / name, f"1,2,{name}") for name in ("upcall", "ship"))
+    with pytest.raises(SpyhopError, match=r"""has 'ship'.*give names = \["right"\]"""):
+        read_sources([whales, ships], "right")
+    ships = ships.model_copy(update={"names": ("right",)})
     assert [item.calls for item in read_sources([whales, ships], "right")] == [((1, 2),), ()]
-    assert "has only 'ship', so its audio counts as free of right" in capsys.readouterr().err
-    with pytest.raises(SpyhopError, match="it has 'ship'"):
-        read_sources([ships], "right")
+
+
+@pytest.mark.parametrize("table", ["{}.Table.1.selections.txt", "{}.txt", "labels_{}.txt", "{}_summary.txt"])
+def test_a_short_recording_name_is_not_found_in_the_rest_of_a_table_name(tmp_path, table):
+    for start_s, stem in enumerate("12bxy"):
+        write(tmp_path / f"{stem}.wav", start_s)
+        (tmp_path / table.format(stem)).write_text(f"{start_s}\t9\tfin\n")
+    items = read_sources([Source(labels=tmp_path, audio=tmp_path)], "fin")
+    assert [item.calls for item in items] == [((start_s, 9),) for start_s in range(5)]
 
 
 def test_a_label_with_a_question_mark_is_neither_call_nor_background(tmp_path):
@@ -99,9 +128,9 @@ def test_a_label_with_a_question_mark_is_neither_call_nor_background(tmp_path):
 
 
 def test_annotators_who_box_one_call_give_one_call(tmp_path):
-    rows = "1,2,a\n1.1,2.2,A\n1,2,b\n2,3,a\n5,5,a\n5,5,a\n6,9,a\n7,8,a"
+    rows = "1,2,a\n1.1,2.2,A\n1,2,b\n2,3,a\n5,5,a\n5,5,a\n6,9,a\n6.2,7,a\n6.5,9,a"
     (item,) = read_sources([source_of(tmp_path, rows)], "x", every_name=True)
-    assert item.calls == ((1, 2.2), (1, 2), (2, 3), (5, 5), (6, 9), (7, 8))
+    assert item.calls == ((1, 2.2), (1, 2), (2, 3), (5, 5), (6, 9), (6.2, 7))
 
 
 def test_weak_labels_alone_mark_whole_files(tmp_path):
@@ -110,6 +139,10 @@ def test_weak_labels_alone_mark_whole_files(tmp_path):
     assert (item.present, item.calls) == (True, None)
     (item,) = read_sources([source_of(tmp_path, "0,10,fin,WEAK\n1,2,fin,BOX", header)], "fin")
     assert (item.calls, item.unsure) == (((1, 2),), ((0, 10),))
+    (item,) = read_sources(
+        [source_of(tmp_path, "0,10,blue,WEAK\n0,5,fin,WEAK", header)], "x", every_name=True
+    )
+    assert (item.calls, item.unsure) == ((), ((0, 10), (0, 5)))
 
 
 def test_a_raven_selection_is_heard_on_its_own_channel(tmp_path):
@@ -121,6 +154,7 @@ def test_a_raven_selection_is_heard_on_its_own_channel(tmp_path):
     second, third = read_sources([source], "fin")
     assert (second.calls, second.unsure, third.calls) == (((5, 6),), ((1, 2),), ((1, 2),))
     assert np.array_equal(mono(third.recording, 1, 2), samples[1000:3000, 2])
+    assert fingerprint(third.recording) == fingerprint(open_recording(tmp_path / "take.wav"))
     soundfile.write(tmp_path / "take.wav", samples[:, :2], 1000)
     with pytest.raises(SpyhopError, match="has 2 channels, and so no channel 3"):
         read_sources([source], "fin")

@@ -80,6 +80,17 @@ def test_the_calls_in_a_table_get_their_types(folder, tmp_path):
         commands.classify(model, tmp_path, labels=output, output=output)
 
 
+def test_each_raven_selection_is_typed_on_its_own_channel(folder, tmp_path, capsys):
+    channels = [recorded(np.random.default_rng(1), 12, [(5, name)]) for name in ("up", "down")]
+    soundfile.write(tmp_path / "day.wav", np.stack(channels, axis=1), RATE_HZ)
+    (table := tmp_path / "day.csv").write_text("Selection,Channel,start,end\n1,2,5,6\n2,3,5,6\n3,1,5,6")
+    with pytest.raises(SystemExit, match="1 of the inputs"):
+        commands.classify(folder / "tones.onnx", tmp_path, labels=table)
+    said = capsys.readouterr()
+    assert [row["call_type"] for row in csv.DictReader(said.out.splitlines())] == ["down", "up"]
+    assert "no channel 3" in said.err
+
+
 def test_a_bad_file_is_named_and_the_other_calls_get_their_types(folder, tmp_path, capsys):
     (tmp_path / "bad.wav").write_text("not audio")
     soundfile.write(tmp_path / "slow.wav", np.zeros(600), 300)

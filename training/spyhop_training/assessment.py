@@ -63,7 +63,11 @@ def assess(recipe: Recipe, names: Sequence[str], side: str, folder: Path) -> Ite
             yield f"{classifier.summary(found)}\nBy type: {path}"
         return
     for index, each in enumerate(recipe.detectors):
-        if compared := [scorers.of_model(n, m) for n, m in models.items() if m.species == each.species]:
+        if compared := [
+            scorers.of_model(n, m)
+            for n, m in models.items()
+            if m.species == each.species or not recipe.classes
+        ]:
             own, path = of_class(data, recipe, index), folder / f"{each.name}-evaluation.md"
             figures = evaluation.evaluate(own[side], compared + scorers.baseline(each, own["train"]), each)
             text = reports.write_report(figures, path.with_suffix(".png"))

@@ -16,7 +16,6 @@ from spyhop.recordings import Recording, open_all
 from spyhop_training.bank import mono
 from spyhop_training.label_tables import own_labels
 from spyhop_training.labelled import Labelled, Spans
-from spyhop_training.timed import by_channel
 
 LONGEST_S = 60  # of one call
 COLUMNS = ("file", "start_s", "end_s", "time_utc", "call_type", "score")
@@ -28,6 +27,7 @@ class Call:
     start_s: float
     end_s: float
     name: str = ""
+    channel: int = 1  # of a Raven selection; the first leaves the choice to the listener
 
     def levels(self, front_end: FrontEnd, frames: int) -> Levels:
         """With what surrounds it. A short one stands in the middle of background; a long one gives its loudest part."""
@@ -38,7 +38,9 @@ class Call:
             )
         margin_s = max(0, frames * front_end.hop_s + front_end.frame_s - (self.end_s - self.start_s)) / 2
         from_s = max(0, self.start_s - margin_s)
-        audio = mono(self.recording, from_s, self.end_s + margin_s - from_s)
+        pinned = self.channel > 1 and self.recording.channels > 1
+        heard = self.recording.only_channel(self.channel) if pinned else self.recording
+        audio = mono(heard, from_s, self.end_s + margin_s - from_s)
         levels = levels_of(audio, self.recording.rate_hz, front_end)
         if not len(levels):
             raise SpyhopError(f"{self.recording.path}: holds no call at {self.start_s:g} s: it ends too soon")
@@ -96,12 +98,7 @@ def _found(recordings: list[Recording], table: Path | None) -> list[Call]:
             f"{table}: names no recording; give it with its own one alone, or add a file column"
         )
     each = zip(recordings, own_labels(recordings, labels, table), strict=True)
-    calls = [
-        Call(heard, label.start_s, label.end_s)
-        for recording, all_own in each
-        for heard, own, _ in by_channel(recording, all_own)
-        for label in own
-    ]
+    calls = [Call(recording, v.start_s, v.end_s, channel=v.channel) for recording, own in each for v in own]
     if labels and not calls:
         raise SpyhopError(f"{table}: none of its rows is for one of these recordings")
     return calls

@@ -12,8 +12,9 @@ from spyhop.tables.reading import NO, YES
 from spyhop_training.antarctic import read_library
 from spyhop_training.label_tables import read_tables
 from spyhop_training.labelled import Labelled, in_doubt, name_key
+from spyhop_training.meanings import meanings
 from spyhop_training.sections import PATHS, Source
-from spyhop_training.timed import meanings, timed
+from spyhop_training.timed import timed
 
 SAID = dict.fromkeys(("present", *YES), True) | dict.fromkeys(("absent", *NO), False)
 FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")

@@ -15,6 +15,7 @@ from spyhop_training.sections import Source
 Paired = list[tuple[Recording, str, list[Label]]]  # each with its site
 # What AudioMoths, Song Meters, SoundTraps and people leave beside recordings.
 NOT_LABELS = re.compile(r"config\.txt|.*_summary\.txt|.*\.(accel|temp)\.csv|read_?me.*", re.IGNORECASE)
+EDGE = r"(?!(?<=\d)\d|(?<=[a-z])[a-z])"  # of a name: `take1` is not inside `take10`, nor `b` inside `labels`
 
 
 def own_labels(
@@ -50,12 +51,17 @@ def read_tables(source: Source) -> Paired:
         by_stem[path.stem].append(path)
     beside: dict[Path, list[Label]] = defaultdict(list)  # placed by their table's name
     placed: list[Label] = []  # by a file or a time of their own
-    for table in _tables(source.labels, source):
-        labels = read_labels(table, column=source.column)
-        if any(label.file or label.start_utc for label in labels):
-            placed += labels
-        else:
-            beside[_recording_of(table, by_stem)] += labels
+    inside = sorted(source.labels.rglob("[!.]*.[tTcC][xXsS][tTvV]"))
+    for table in [source.labels] if source.labels.is_file() else inside:
+        try:
+            labels = read_labels(table, column=source.column)
+            if any(label.file or label.start_utc for label in labels):
+                placed += labels
+            else:
+                beside[_recording_of(table, by_stem)] += labels
+        except SpyhopError:
+            if table == source.labels or not (NOT_LABELS.fullmatch(table.name) or source.skips(table)):
+                raise
     named = {file_key(label.file) for label in placed if label.file}
     anywhere = any(label.start_utc or not label.file for label in placed)
     recordings = [
@@ -82,13 +88,6 @@ def read_tables(source: Source) -> Paired:
     return found
 
 
-def _tables(place: Path, source: Source) -> list[Path]:
-    if place.is_file():
-        return [place]
-    inside = sorted(place.rglob("[!.]*.[tTcC][xXsS][tTvV]"))
-    return [path for path in inside if not NOT_LABELS.fullmatch(path.name) and not source.skips(path)]
-
-
 def _lost(placed: list[Label], found: Paired, skipped: list[Path]) -> list[Label]:
     used = {(label.file, label.start_utc) for *_, labels in found for label in labels}
     unwanted = {file_key(path.name) for path in skipped}
@@ -100,14 +99,17 @@ def _lost(placed: list[Label], found: Paired, skipped: list[Path]) -> list[Label
 
 
 def _recording_of(table: Path, by_stem: dict[str, list[Path]]) -> Path:
-    """The one with the longest name inside the table's, or the only one. `take1` is not inside `take10`."""
-    name = table.name
-    stems = [
-        s for s in by_stem if s in name and re.search(rf"(?<!\d(?=\d)){re.escape(s)}(?!(?<=\d)\d)", name)
-    ]
-    if not stems and len(by_stem) > 1:
-        raise SpyhopError(f"{table}: names no recording; start its file name with that of its audio")
-    named = by_stem[max(stems or by_stem, key=len)]
+    """The one with the longest name inside the table's, or the only one."""
+    name = re.sub(r"(\.Table\.\d+)?\.selections$", "", table.stem)  # what Raven adds
+    ranks = {
+        stem: (len(stem), name.startswith(stem))
+        for stem in by_stem
+        if stem in name and re.search(EDGE + re.escape(stem) + EDGE, name)
+    }
+    stems = [stem for stem in ranks if ranks[stem] == max(ranks.values())] or list(by_stem)
+    if len(stems) > 1:
+        raise SpyhopError(f"{table}: names no one recording; start its file name with that of its audio")
+    named = by_stem[stems[0]]
     near = [path for path in named if len(named) == 1 or path.parent.name == table.parent.name]
     if len(near) != 1:
         raise SpyhopError(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from spyhop.errors import SpyhopError
 from spyhop.model import Model
-from spyhop.recordings import Recording
+from spyhop.recordings import Recording, open_recording
 from spyhop_training.labelled import Labelled, name_key
 from spyhop_training.sections import Holdout
 
@@ -13,7 +13,8 @@ MOST_KEPT = 1000  # digests of each kind, since a model file travels to a buoy. 
 
 
 def fingerprint(recording: Recording) -> str:
-    """The same for a copy under another name or in another lossless container."""
+    """The same for a copy under another name or in another lossless container, whichever channel is heard."""
+    recording = open_recording(recording.path) if recording.channel else recording
     samples = recording.read(0, 65_536 / recording.rate_hz)
     return (
         f"{recording.samples} {hashlib.sha256(samples.tobytes()).hexdigest()}"
@@ -43,13 +44,12 @@ def check_unheard(model: Model, name: str, held_out: Sequence[Labelled], holdout
     sites = {name_key(source[0]) for source in model.card["sources"]}
     known = {digest for digests in model.card.get("heard", {}).values() for digest in digests}
     for item in held_out:
+        found = {kind for kind, digest in _digests(item).items() if digest in known}
         said = f"a leak: {item.recording.path} is held out, but {name} was trained on"
-        for kind, digest in _digests(item).items():
-            if digest in known:
-                what = "the same audio" if kind == "audio" else f"the same day at the site {item.site}"
-                raise SpyhopError(f"{said} {what}. Hold out other audio")
+        elsewhere = f"the site {item.site}. If it is another place, give its source a `site`"
+        if "audio" in found:
+            raise SpyhopError(f"{said} the same audio. Hold out other audio")
+        if "day" in found:
+            raise SpyhopError(f"{said} the same day at {elsewhere}")
         if holdout.by == "site" and name_key(item.site) in sites:
-            raise SpyhopError(
-                f"{said} the site {item.site}. If it is another place, give its source a `site`; "
-                'to judge on other days there, set holdout.by = "date"'
-            )
+            raise SpyhopError(f'{said} {elsewhere}; to judge on other days there, set holdout.by = "date"')

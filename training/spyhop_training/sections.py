@@ -34,7 +34,7 @@ class Source(Settings):
     column: str | None = None  # the one that holds the labels' names
     skip: tuple[
         Annotated[str, Field(pattern=r"[^./]")], ...
-    ] = ()  # patterns for recordings or tables to leave out, such as "north/*2019*"
+    ] = ()  # patterns for recordings to leave out, such as "north/*2019*"
     complete: bool = True  # of timed labels: false where calls were also left unlabelled
     site: str | None = None
     split: Split = "train"

@@ -6,48 +6,14 @@ from dataclasses import replace
 
 from spyhop.errors import SpyhopError
 from spyhop.labels import Label
-from spyhop.model import SHIPPED
 from spyhop.recordings import Recording
 from spyhop_training.label_tables import Paired
 from spyhop_training.labelled import Labelled, in_doubt, name_key
 from spyhop_training.sections import Source
 
-NOISES = {"noise", "background", "ambient", "absent", "negative", "other", "ship", "boat", "vessel", "rain"}
 SAME_CALL = 0.6  # of the longer of two labels, shared with the other
+MOST_AT_ONCE = 64  # calls that a box is compared with
 WHOLE_FILE = 0.9  # of a recording, covered by one weak label
-
-
-def meanings(tables: dict[Source, Paired], species: str, every_name: bool) -> dict[Source, set[str]]:
-    """For each source, the keys of the labels that mean the species.
-
-    A source that gives no `names` may have one label. That is taken for the species unless it is plainly
-    something else, or another source has the species under another name.
-    """
-    seen = {
-        source: {name_key(label.name): label.name for *_, labels in found for label in labels}
-        for source, found in tables.items()
-    }
-    names = {
-        source: set(map(name_key, source.names)) or {key for key in keys if not in_doubt(key)}
-        for source, keys in seen.items()
-    }
-    used = {key for source in tables for key in names[source] if key in seen[source]}
-    sure = {"", name_key(species), *(name_key(name) for source in tables for name in source.names)}
-    strangers = NOISES | {path.stem for path in SHIPPED.glob("*.onnx")}
-    for source, own in names.items():
-        place, labels = (
-            source.labels or source.library,
-            ", ".join(map(repr, sorted(seen[source].values())[:20])),
-        )
-        guessed = set() if source.names or every_name else own
-        odd = guessed - sure and (guessed & strangers or used - guessed - {""})
-        if odd or len(guessed) > 1 or (source.names and not own & used):
-            raise SpyhopError(f"{place}: say in `names` which labels mean the species; it has {labels}")
-        if guessed - sure:
-            print(f"{place}: taking {seen[source][min(guessed)]!r} to mean {species}", file=sys.stderr)
-        elif labels and source.names and not own & set(seen[source]):
-            print(f"{place}: has only {labels}, so its audio counts as free of {species}", file=sys.stderr)
-    return names
 
 
 def timed(found: Paired, source: Source, names: set[str]) -> Iterator[Labelled]:
@@ -62,13 +28,14 @@ def timed(found: Paired, source: Source, names: set[str]) -> Iterator[Labelled]:
         item = Labelled(
             recording, False, (), source.site or site, source.split, source.credit, source.licence
         )
-        whole = [
-            label.name for label in ours if label.end_s - label.start_s >= WHOLE_FILE * recording.seconds
-        ]
-        if whole and not boxed:  # a campaign that marks only which files have the sound
-            yield replace(item, present=True, calls=None, names=tuple(dict.fromkeys(whole)))
+        whole = {
+            name_key(v.name): v.name for v in ours if v.end_s - v.start_s >= WHOLE_FILE * recording.seconds
+        }
+        # A campaign may mark only which files have each sound.
+        if whole and not boxed and not doubted and all(name_key(label.name) in whole for label in ours):
+            yield replace(item, present=True, calls=None, names=tuple(whole.values()))
             continue
-        for heard, own, elsewhere in by_channel(recording, ours):
+        for heard, own, elsewhere in _by_channel(recording, ours):
             calls = _merged([label for label in own if not label.weak])
             vague = [*doubted, *elsewhere, *(label for label in own if label.weak)]
             yield replace(
@@ -83,12 +50,15 @@ def timed(found: Paired, source: Source, names: set[str]) -> Iterator[Labelled]:
             )
 
 
-def by_channel(
+def _by_channel(
     recording: Recording, labels: list[Label]
 ) -> Iterator[tuple[Recording, list[Label], list[Label]]]:
-    """Each labelled channel, with its own labels and the others'. A mono file may be a copy of any."""
+    """Each labelled channel, with its own labels and the others'. A mono file may be a copy of any.
+
+    Raven says channel 1 unless told otherwise, so that alone leaves the choice to the detector's listener.
+    """
     channels = sorted({label.channel for label in labels})
-    if recording.channels == 1 or channels in ([], [1]):
+    if recording.channels == 1 or channels in ([], [0], [1]):
         yield recording, labels, []
         return
     for channel in channels:
@@ -110,14 +80,18 @@ def _inside(recording: Recording, labels: list[Label], source: Source) -> list[L
 def _merged(labels: list[Label]) -> list[Label]:
     """In order of time. Several annotators' boxes round one call become one."""
     calls: list[Label] = []
-    latest: dict[str, int] = {}
+    firsts: list[tuple[Label, int]] = []  # the first box of each call that is still sounding, and its place
     for label in sorted(labels, key=lambda label: (label.start_s, label.end_s, label.name)):
-        if (index := latest.get(name_key(label.name))) is not None:
-            last = calls[index]
-            longer_s = max(last.end_s - last.start_s, label.end_s - label.start_s)
-            if min(last.end_s, label.end_s) - label.start_s >= SAME_CALL * longer_s:
-                calls[index] = replace(last, end_s=max(last.end_s, label.end_s))
-                continue
-        latest[name_key(label.name)] = len(calls)
-        calls.append(label)
+        firsts = [(first, index) for first, index in firsts if first.end_s >= label.start_s][-MOST_AT_ONCE:]
+        if (index := next((index for first, index in firsts if _same_call(first, label)), None)) is None:
+            firsts.append((label, len(calls)))
+            calls.append(label)
+        else:
+            calls[index] = replace(calls[index], end_s=max(calls[index].end_s, label.end_s))
     return calls
+
+
+def _same_call(first: Label, later: Label) -> bool:
+    longer_s = max(first.end_s - first.start_s, later.end_s - later.start_s)
+    shared_s = min(first.end_s, later.end_s) - later.start_s
+    return shared_s >= SAME_CALL * longer_s and name_key(first.name) == name_key(later.name)

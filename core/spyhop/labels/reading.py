@@ -105,10 +105,7 @@ def _label(row: Row, names: str) -> Label:
 
 def _channel(row: Row) -> int:
     """Only Raven's is used: other tables may count from 0, or say left and right."""
-    channel = row.number("channel") if row.has("selection") and row.has("channel") else 1
-    if channel < 1 or channel % 1:
-        raise row.error(f"there is no channel {channel:g}: Raven counts them from 1")
-    return int(channel)
+    return int(row.number("channel")) if row.has("selection") and row.has("channel") else 1
 
 
 def _name(cell: str) -> str:
