@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, AnyUrl, Field, HttpUrl, UrlConstraints, model_validator
 from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
 
 from spyhop.model import SHIPPED
 from spyhop.settings import Host, Settings
@@ -22,7 +23,7 @@ def _one_line(name: str) -> str:
 
 
 def _postgresql(url: str) -> str:
-    with suppress(ValueError):
+    with suppress(ArgumentError, ValueError):  # for a bad port, by the version of SQLAlchemy
         if url.startswith(("postgresql://", "postgres://")) and make_url(url):
             return url
     raise ValueError("write it like postgresql:///spyhop or postgresql://user:password@host:5432/spyhop")
