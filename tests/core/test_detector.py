@@ -139,7 +139,7 @@ def test_samples_the_wrong_way_round_are_refused():
 
 
 def test_a_block_with_nan_is_refused_and_the_stream_carries_on():
-    detector, audio = Detector(["sperm"]), sea(10, 16_000, sperm_from_s=0.1)
+    detector, audio = Detector(["sperm"]), sea(12, 16_000, sperm_from_s=0.1)
     with pytest.raises(SpyhopError, match="NaN"):
         detector.push(Block(np.where(np.arange(len(audio)) == 9000, np.nan, audio), 16_000))
     assert detector.push(Block(audio, 16_000)).encounters

@@ -159,6 +159,21 @@ def test_distortion_spills_a_loud_call_into_bands_that_it_does_not_reach():
     assert abs(rises_db[0]) < 3 < 10 < rises_db[1]
 
 
+def test_a_mixture_that_fooled_the_network_comes_back_with_other_takes_of_its_sounds():
+    roles, names = np.repeat([["call", "other", "other", "sea"], ["fin", "ship", "flow", "sea"]], 5, axis=1)
+    amplitudes = np.random.default_rng(0).normal(size=(20, 24, 2, 384)).astype(np.float32)
+    marks = np.repeat(roles[:, None] == "call", 384, axis=1).astype(np.int8)
+    bank = Bank(*packed(amplitudes), marks, np.ones(20), roles, names)
+    mixer, rng = Mixer(bank, load_recipe("fin", {"fit": {"replay": 1}})), np.random.default_rng(0)
+    first = mixer.batch(rng, 20)
+    mixer.note(first, np.isin(np.arange(20), (0, 19)) * 0.9)  # a whale, and one that is not
+    later = mixer.batch(rng, 20)
+    others = [[piece for piece, _ in layers] for layers in later.layers[7:]]
+    assert {tuple(names[pieces]) for pieces in others} == {tuple(names[[p for p, _ in first.layers[19]]])}
+    assert len(set(map(tuple, others))) > 3
+    assert all(roles[layers[0][0]] == "call" for layers in later.layers[:7])
+
+
 def test_metrics_agree_with_scikit_learn_even_with_ties():
     from sklearn.metrics import average_precision_score, roc_auc_score
 

@@ -15,7 +15,7 @@ import torch
 import spyhop
 from spyhop.graphs import from_onnx, to_onnx
 from spyhop.layers import Conv
-from spyhop_training import commands, fitting
+from spyhop_training import commands, fitting, mixing
 from spyhop_training.bank import Bank
 from spyhop_training.export import export
 from spyhop_training.recipe import load_recipe
@@ -103,10 +103,12 @@ def test_two_runs_may_prepare_the_same_sounds_at_once(project, tmp_path):
 
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(project, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "SAVE_EVERY", 4)
-    whole, broken = (start(project, tmp_path / name, fit={"steps": 10, "prune": 0.3}) for name in "ab")
+    monkeypatch.setattr(mixing, "FOOLED", 0.1)
+    fit = {"steps": 10, "prune": 0.3, "replay": 0.5}
+    whole, broken = (start(project, tmp_path / name, fit=fit) for name in "ab")
     list(whole.steps())
     list(islice(broken.steps(), 9))
-    resumed = start(project, tmp_path / "b", fit={"steps": 10, "prune": 0.3})
+    resumed = start(project, tmp_path / "b", fit=fit)
     assert [done for done, _ in resumed.steps()] == [8, 9, 10]
     for ours, theirs in zip(
         whole.network.state_dict().values(), resumed.network.state_dict().values(), strict=True

@@ -1,6 +1,6 @@
 """The training loop. Each step is seeded by its number, so a resumed run ends where an unbroken one would."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from pickle import UnpicklingError
@@ -73,7 +73,7 @@ def fit(network: Network, mixer: Mixer, recipe: Recipe, checkpoint: Path) -> Ite
         return loss_of(logits, torch.from_numpy(batch.marks).to(device), recipe.fit.top or recipe.rule.steps)
 
     with helper:
-        yield from descend(network, recipe, checkpoint, loss, mixer.hardness)
+        yield from descend(network, recipe, checkpoint, loss, (mixer.hardness, mixer.fooled))
 
 
 def descend(
@@ -81,10 +81,9 @@ def descend(
     recipe: Recipe,
     checkpoint: Path,
     next_loss: Callable[[int, torch.device], Tensor],
-    hardness: NDArray | None = None,
+    mined: Sequence[NDArray] = (),
 ) -> Iterator[tuple[int, float]]:
-    """Any loss. `hardness` is saved with the checkpoint, and filled from it."""
-    hardness = np.zeros(0) if hardness is None else hardness
+    """Any loss. The `mined` arrays are saved with the checkpoint, and filled from it."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     keep_freed_memory()
     network.to(device)
@@ -100,7 +99,8 @@ def descend(
         network.load_state_dict(saved["network"])
         optimiser.restore(saved["optimiser"])
         done, recent, masks = saved["done"], saved["recent"], saved["masks"]
-        hardness[:] = saved["hardness"].cpu().numpy()
+        for values, stored in zip(mined, saved["mined"], strict=True):
+            values[:] = stored.cpu().numpy()
     if done:
         yield done, recent
     for step in range(done, recipe.fit.steps):
@@ -121,7 +121,7 @@ def descend(
                 "optimiser": optimiser.state(),
                 "masks": masks,
             }
-            state |= {"done": step + 1, "recent": recent, "hardness": torch.from_numpy(hardness)}
+            state |= {"done": step + 1, "recent": recent, "mined": list(map(torch.from_numpy, mined))}
             torch.save(state, checkpoint.with_suffix(".draft"))
             checkpoint.with_suffix(".draft").replace(checkpoint)
         yield step + 1, recent

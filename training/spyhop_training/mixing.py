@@ -16,13 +16,17 @@ from spyhop_training.bank import SOMEWHERE, UNSURE, Bank
 from spyhop_training.recipe import Recipe
 
 HARDEST = 8  # times the usual chance of being drawn: a mislabelled excerpt must not take over
+FOOLED = 0.6  # a score from which a whale-free mixture is kept for replay
+KEPT_MIXTURES, MOST_LAYERS = 512, 4  # a whale-free one has a sound, two backgrounds and a second sound
+
+Layers = list[tuple[int, float]]  # pieces, with their levels in dB
 
 
 @dataclass(frozen=True)
 class Batch:
     levels: NDArray[np.uint8]  # (examples, frames, bands)
     marks: NDArray[np.int8]  # (examples, frames), or (examples, classes, frames)
-    pieces: list[list[int]]
+    layers: list[Layers]
 
 
 def _usual(total: Floats) -> float:
@@ -34,6 +38,12 @@ class Mixer:
     def __init__(self, bank: Bank, recipe: Recipe) -> None:
         self.bank, self.recipe = bank, recipe
         self.hardness = np.full(len(bank.roles), 0.05)  # how nearly each piece has lately passed for a whale
+        self.fooled = np.full(
+            (KEPT_MIXTURES, MOST_LAYERS, 2), np.nan
+        )  # layers that did so together, oldest first
+        self._kinds = np.unique(
+            np.char.add(bank.roles.astype(str), bank.names.astype(str)), return_inverse=True
+        )[1]
         self._pools = {role: np.flatnonzero(bank.roles == role) for role in set(bank.roles.tolist())}
         self._edges_hz = np.array(recipe.front_end.edges_hz)
         # Two sounds interfere fully in a band of one bin. Over k bins, the cross term shrinks as 1 / sqrt(k).
@@ -46,20 +56,38 @@ class Mixer:
             relative = np.minimum(self.hardness[pool] / (self.hardness[pool].mean() + 1e-9), HARDEST)
             chances[role] = np.cumsum(1 + self.recipe.fit.mining * relative)
         calls = max(1, round(size * self.recipe.fit.call_share))
-        levels, marks, pieces = zip(
+        levels, marks, layers = zip(
             *(self._example(rng, chances, i < calls) for i in range(size)), strict=True
         )
-        return Batch(np.stack(levels), np.stack(marks), list(pieces))
+        return Batch(np.stack(levels), np.stack(marks), list(layers))
 
     def note(self, batch: Batch, highest: NDArray) -> None:
         """Mines hard negatives from each example's highest score."""
-        for marks, pieces, score in zip(batch.marks, batch.pieces, highest, strict=True):
-            if not marks.any():
-                self.hardness[pieces] += 0.3 * (score - self.hardness[pieces])
+        for marks, layers, score in zip(batch.marks, batch.layers, highest, strict=True):
+            if marks.any():
+                continue
+            pieces = [piece for piece, _ in layers]
+            self.hardness[pieces] += 0.3 * (score - self.hardness[pieces])
+            if score > FOOLED:
+                self.fooled[:-1], self.fooled[-1] = self.fooled[1:], np.nan
+                self.fooled[-1, : len(layers)] = layers
+
+    def _replayed(self, rng: Generator) -> Layers:
+        """At times, a mixture that passed for a whale. Half its pieces give way to others of their kind."""
+        kept = np.flatnonzero(~np.isnan(self.fooled[:, 0, 0]))
+        if not (self.recipe.fit.replay and len(kept) and rng.random() < self.recipe.fit.replay):
+            return []
+        layers = []
+        for piece, level_db in self.fooled[rng.choice(kept)].tolist():
+            if not np.isnan(piece):
+                if rng.random() < 0.5:
+                    piece = rng.choice(np.flatnonzero(self._kinds == self._kinds[int(piece)]))
+                layers.append((int(piece), level_db + rng.normal(0, 2)))
+        return layers
 
     def _example(
         self, rng: Generator, chances: dict[str, NDArray], is_call: bool
-    ) -> tuple[NDArray, NDArray, list[int]]:
+    ) -> tuple[NDArray, NDArray, Layers]:
         augment, real_share = self.recipe.augment, self.recipe.fit.real_share
 
         def draw(real: str, synthetic: str, share: float) -> int:
@@ -93,8 +121,12 @@ class Mixer:
         if rng.random() < augment.mixup:
             piece, level_db = over_background(draw("real_other", "other", real_share))
             if is_call:  # never so loud that it buries the whale
-                level_db = min(level_db, beside_main(piece, -10, 3))
+                most_db = beside_main(piece, -10, 3)
+                if augment.mixup_limit == "mean":
+                    most_db = max(most_db, layers[0][1] + rng.uniform(-10, 3))
+                level_db = min(level_db, most_db)
             layers.append((piece, level_db))
+        layers = layers if is_call else self._replayed(rng) or layers
         company = len(layers)
         while is_call and rng.random() < augment.chorus:
             piece = draw("real_call", "call", real_share)
@@ -113,9 +145,9 @@ class Mixer:
             band, frame = rng.integers(front_end.bands), rng.integers(len(levels))
             levels[:, band : band + rng.integers(1, 2 + front_end.bands // 10)] = BACKGROUND
             self._blank(rng, levels.T, marks, frame, BACKGROUND)
-        return levels, marks, [piece for piece, _ in layers]
+        return levels, marks, layers
 
-    def mixed(self, rng: Generator, layers: list[tuple[int, float]], shifts: NDArray) -> Floats:
+    def mixed(self, rng: Generator, layers: Layers, shifts: NDArray) -> Floats:
         """(bands, frames) of power."""
         bands, in_band = self.recipe.front_end.bands, self.recipe.in_band
         together = np.zeros(self.bank.amplitudes.shape[1:], np.float32)

@@ -152,6 +152,7 @@ class Augment(Settings):
     low_pass: Share = 0.0  # examples from a recorder with less bandwidth, down to lowest_rate_hz
     distortion: Share = 0.0  # examples in which loud frames spill into every band, as on tape or in MP3
     mixup: Share = 0.25  # examples with one more sound of another kind laid over them
+    mixup_limit: Literal["peak", "mean"] = "peak"  # "mean" lets its peaks, such as snaps, top a whale's
     chorus: float = Field(
         default=0, ge=0, le=0.8
     )  # the chance of one more calling animal, and then of the next
@@ -168,6 +169,7 @@ class Fit(Settings):
     call_share: float = Field(default=0.4, gt=0, lt=1)
     real_share: Share = 0.35  # of calls and of other sounds, where there are synthetic ones too
     mining: float = Field(default=1, ge=0)  # how much more often the sounds that fool the network are drawn
+    replay: Share = 0  # whale-free examples that vary a mixture which lately fooled it
     top: int | None = Field(default=None, ge=1)  # an example is judged by so many scores; else rule.steps
     prune: float = Field(default=0, ge=0, lt=1)
     bfloat16: bool = False  # faster for Sparrow and ResNet on a processor that has it; slow on others
