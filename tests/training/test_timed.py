@@ -96,7 +96,7 @@ def test_a_source_may_lack_the_species_if_its_labels_are_known_for_other_sounds(
     assert [item.calls for item in read_sources([whales, others], "right")] == [((1, 2),), ()]
 
 
-@pytest.mark.parametrize("label", ["NARW upcall", ""])
+@pytest.mark.parametrize("label", ["NARW upcall", "upcall under ship", ""])
 def test_calls_under_another_spelling_do_not_become_background(tmp_path, label):
     sources = [
         source_of(tmp_path / f"s{name}", f"1,2,{name}", names=["upcall"]) for name in ("upcall", label)

@@ -9,17 +9,17 @@ from spyhop_training.labelled import in_doubt, name_key
 from spyhop_training.sections import Source
 
 NOISES = {
-    *("no", "not", "absent", "negative", "other", "noise", "background", "ambient"),
+    *("absent", "negative", "other", "noise", "background", "ambient"),
     *("ship", "boat", "vessel", "airgun", "sonar", "rain", "shrimp", "quake", "earthquake"),
 }
 
 
-def _plainly_else(key: str, species: str) -> bool:
-    """A word of it is a noise, or another species that Spyhop knows."""
-    others = {"blue", *(path.stem for path in SHIPPED.glob("*.onnx")), *NOISES} - {
-        *name_key(species).split("_")
-    }
-    return any({word, word.removesuffix("s")} & others for word in key.split("_"))
+def _plainly_else(key: str, *names: str) -> bool:
+    """It says no; or it has a word for a noise or another species, and none from the species' own `names`."""
+    words = {word.removesuffix("s") for word in key.split("_")}
+    own = {word.removesuffix("s") for name in names for word in name_key(name).split("_")} - {"whale"}
+    others = {"blue", *(path.stem for path in SHIPPED.glob("*.onnx")), *NOISES}
+    return key.startswith(("no_", "not_")) or bool(words & others and not words & own)
 
 
 def meanings(tables: dict[Source, Paired], species: str, every_name: bool) -> dict[Source, set[str]]:
@@ -38,7 +38,7 @@ def meanings(tables: dict[Source, Paired], species: str, every_name: bool) -> di
         has = f"{source.labels or source.library}: has {', '.join(map(repr, sorted(seen[source].values())[:20]))}"
         ask = f"{has}; say in `names` which labels mean the species"
         if source.names and source not in having:
-            if not all(key in beside or _plainly_else(key, species) for key in clear[source]):
+            if not all(key in beside or _plainly_else(key, species, *source.names) for key in clear[source]):
                 raise SpyhopError(
                     f"{ask}, as none is {' or '.join(source.names)}. Audio that is free of it can be listed as "
                     "absent in a manifest"
