@@ -63,10 +63,8 @@ class Store:
                 DROP TABLE IF EXISTS rows;
                 CREATE TABLE rows (id TEXT, part INTEGER, time_s REAL, body BLOB, PRIMARY KEY (id, part));
                 INSERT INTO rows VALUES ('', 0, 0, zeroblob({RESERVE_BYTES}));
-                INSERT INTO rows VALUES ('', 1, 0, zeroblob({JOURNAL_BYTES}));
                 COMMIT;
                 BEGIN;
-                UPDATE rows SET body = randomblob({JOURNAL_BYTES}) WHERE part = 1;
                 DELETE FROM rows;
                 PRAGMA user_version = {VERSION};
                 COMMIT;
@@ -75,6 +73,9 @@ class Store:
             error = sqlite3.DatabaseError(verdict)
             error.sqlite_errorname = "SQLITE_CORRUPT"
             raise error
+        # What SQLite itself would put in the journal differs between its versions. Zeros after the end do no harm.
+        with suppress(OSError), self.path.with_name(f"{FILE}-journal").open("ab") as journal:
+            journal.write(bytes(max(0, JOURNAL_BYTES - journal.tell())))
 
     def index(self) -> list[tuple[str, int, float, int]]:
         """Each row's id, part, time and size, oldest first."""

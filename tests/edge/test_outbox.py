@@ -7,7 +7,7 @@ import pytest
 from spyhop import packets as p
 from spyhop.errors import SpyhopError
 from spyhop_edge.outbox import Outbox, Waiting
-from spyhop_edge.store import FILE, Store
+from spyhop_edge.store import FILE, JOURNAL_BYTES, Store
 from tests.edge.rig import START
 
 
@@ -45,6 +45,16 @@ def test_full_disk_sheds_the_oldest_evidence_and_no_alert_and_still_starts(tmp_p
         reports, with_evidence = reopened(tmp_path)
     assert reports == alerts
     assert 2 <= len(with_evidence) < 8 and with_evidence == alerts[::-1][: len(with_evidence)]
+
+
+def test_the_journal_has_its_room_before_the_disk_fills(tmp_path):
+    journal = tmp_path / f"{FILE}-journal"
+    for _ in ("new", "copied without its journal"):
+        journal.unlink(missing_ok=True)
+        with closing(Store(tmp_path)) as store:
+            add(Outbox(store, 1e9), 0, 1000)
+        assert journal.stat().st_blocks * 512 >= JOURNAL_BYTES
+    assert len(reopened(tmp_path)[0]) == 2
 
 
 def test_evidence_stays_within_its_space(tmp_path):
