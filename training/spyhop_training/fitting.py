@@ -16,6 +16,7 @@ from torch.nn.functional import softplus
 from spyhop.errors import SpyhopError
 from spyhop.memory import keep_freed_memory
 from spyhop_training.bank import CALL, SOMEWHERE
+from spyhop_training.devices import best_device
 from spyhop_training.mixing import Batch, Mixer
 from spyhop_training.network import Network
 from spyhop_training.optimiser import Optimiser
@@ -84,9 +85,9 @@ def descend(
     mined: Sequence[NDArray] = (),
 ) -> Iterator[tuple[int, float]]:
     """Any loss. The `mined` arrays are saved with the checkpoint, and filled from it."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = best_device()
     keep_freed_memory()
-    network.to(device)
+    network.to(device).train()
     weights = [stage.conv.weight for stage in network.stages]
     optimiser = Optimiser(network, recipe.fit)
     done, recent = 0, 0.0
@@ -105,7 +106,6 @@ def descend(
         yield done, recent
     for step in range(done, recipe.fit.steps):
         torch.manual_seed(seeded(recipe, step).spawn(1)[0].integers(2**62))
-        network.to(device).train()
         with torch.autocast(device.type, torch.bfloat16, enabled=recipe.fit.bfloat16):
             loss = next_loss(step, device)
         optimiser.step(loss, step)

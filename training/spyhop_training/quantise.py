@@ -1,5 +1,6 @@
 """Between a trained network and the int8 layers of a model file."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,8 @@ def _residual(block: Block, values: Tensor, scale: Scale, out: Scale) -> Residua
 @torch.no_grad()
 def quantise(network: Network, levels: NDArray[np.uint8]) -> tuple[list[Layer], dict[str, Any]]:
     """The layers, with ranges taken from the examples in `levels`; and what else `restore` needs."""
-    values, scale = network.cpu().eval().heard(torch.from_numpy(levels)), (BELS, BACKGROUND)
+    network = deepcopy(network).cpu().eval()  # a search goes on training it, perhaps on a GPU
+    values, scale = network.heard(torch.from_numpy(levels)), (BELS, BACKGROUND)
     layers: list[Layer] = []
     if network.compression:
         every = (torch.arange(256.0) - BACKGROUND).expand(1, levels.shape[2], 1, -1) * BELS

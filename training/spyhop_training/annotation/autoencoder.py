@@ -11,6 +11,7 @@ from spyhop.blocks import Floats
 from spyhop.progress import progress
 from spyhop_training.annotation.patches import STEPS, Patches, decibels
 from spyhop_training.annotation.spectra import BANDS
+from spyhop_training.devices import best_device
 
 WIDTHS = (1, 16, 32, 32)
 BOTTLENECK, BATCH = 16, 32
@@ -44,7 +45,7 @@ def _images(patches: Patches) -> torch.Tensor:
 
 def embeddings(patches: Patches, steps: int, seed: int) -> Floats:
     torch.manual_seed(seed)
-    rng, device = np.random.default_rng(seed), "cuda" if torch.cuda.is_available() else "cpu"
+    rng, device = np.random.default_rng(seed), best_device()
     encoder, decoder = (network.to(device) for network in _networks())
     optimiser = torch.optim.AdamW([*encoder.parameters(), *decoder.parameters()], 0.003)
     with progress("Training the auto-encoder", steps) as advance:
