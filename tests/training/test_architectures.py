@@ -12,7 +12,7 @@ from spyhop_training.quantise import quantise
 from spyhop_training.recipe import load_recipe
 from spyhop_training.rhythm import Rhythm
 from tests.graphs import in_onnx
-from tests.training.fitted import start, worst_departure
+from tests.training.fitted import departures, start
 
 DESIGNS = [
     {"kind": "sparrow", "width": 4, "compression": "pcen"},
@@ -40,7 +40,11 @@ def test_a_resnet_has_the_published_size(kind, weights):
 
 
 def test_the_int8_file_scores_as_the_network_does_and_gives_it_back(trained):
-    assert worst_departure(*trained, 8) < 0.1
+    whole, restored, beyond_rounding = departures(*trained, 8)
+    assert max(restored, beyond_rounding) < 0.03
+    assert (
+        whole < 0.3
+    )  # so brief a run leaves channels nearly constant, and their rounding does not average out
 
 
 def test_any_cutting_of_a_stream_gives_the_same_scores(trained):

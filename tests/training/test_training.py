@@ -22,7 +22,7 @@ from spyhop_training.recipe import load_recipe
 from tests.processes import SPYHOP
 from tests.sea import sea
 from tests.training.conftest import write
-from tests.training.fitted import start, worst_departure
+from tests.training.fitted import departures, start
 
 
 def test_a_recipe_alone_makes_a_detector_for_a_new_species(project, tmp_path, capsys):
@@ -135,7 +135,7 @@ def test_the_int8_file_scores_as_the_network_does_and_gives_it_back(
     list(run.steps())
     layers, card = run.quantised()
     model = export(layers, run.recipe, run.recipe.rule, card)
-    assert worst_departure(run, model, 4) < 0.08
+    assert departures(run, model, 4).max() < 0.08
     assert to_onnx(from_onnx(model.content), 1).graph.initializer == to_onnx(layers, 1).graph.initializer
 
 
