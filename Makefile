@@ -1,6 +1,7 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/pip install --quiet
 # pip compiles what it installs, but not an editable checkout.
 COMPILE := $(BIN)/python -m compileall -q core edge firmware shore simulator survey training
 
@@ -25,16 +26,17 @@ bench: .venv/everything
 	@.ci/system-packages
 	@$(BIN)/python -m benchmarks $(ONLY)
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+# One that another Python made is begun afresh.
+$(BIN)/python$(VERSION):
+	$(PYTHON) -m venv --clear .venv
 
-.venv/base: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/base: pyproject.toml | $(BIN)/python$(VERSION)
 	@echo "Installing Spyhop in .venv"
 	$(PIP) --editable .
 	@$(COMPILE)
 	@touch $@
 
-.venv/everything: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/everything: pyproject.toml | $(BIN)/python$(VERSION)
 	@echo "Installing Spyhop and every extra in .venv"
 	$(PIP) --editable ".[training,survey,postgres,dev]"
 	@$(COMPILE)

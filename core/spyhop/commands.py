@@ -82,7 +82,7 @@ def detect(
                 write_rows(file, [header])
                 writers.append((file, rows))
         advance = stack.enter_context(progress("Listening", sum(r.seconds for r in recordings)))
-        for result in detect_all(recordings, models, engine, workers or os.cpu_count() or 1, advance):
+        for result in detect_all(recordings, models, engine, workers or os.process_cpu_count() or 1, advance):
             if isinstance(result, SpyhopError):
                 errors.append(result)
                 print(f"spyhop: {result}", file=sys.stderr)

@@ -13,7 +13,7 @@ from spyhop.evidence import Scores
 LONGEST_DETECTION_S = 30.0  # a dive's clicks come out in stretches, not all at its end
 
 
-def probability(logit: float) -> float:
+def probability(logit: float | np.floating) -> float:
     return 1 / (1 + math.exp(-max(-700.0, float(logit))))
 
 

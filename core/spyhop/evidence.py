@@ -56,7 +56,7 @@ class Evidence:
     low_audio: Clip | None = None  # the listening channel at about 200 Hz
     audio: Clip | None = None  # a few seconds to listen to; only a Linux node has it
 
-    def later_by(self, seconds: float) -> "Evidence":
+    def later_by(self, seconds: float) -> Evidence:
         def moved(part: Any) -> Any:
             return part and replace(part, start_s=part.start_s + seconds)
 

@@ -39,7 +39,7 @@ class Model:
     def sha256(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
 
-    def with_threshold(self, threshold: float) -> "Model":
+    def with_threshold(self, threshold: float) -> Model:
         return replace(self, rule=replace(self.rule, threshold=threshold))
 
     def background(self, frames: int) -> Levels:

@@ -4,7 +4,7 @@ import re
 import tomllib
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
@@ -18,9 +18,6 @@ class Settings(BaseModel):
     """A misspelt key is an error, never a silent default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-S = TypeVar("S", bound=BaseModel)
 
 
 def check_host(host: str) -> str:
@@ -65,7 +62,7 @@ def _holds_nul(value: object) -> bool:
     return isinstance(value, str) and "\0" in value
 
 
-def check(values: dict[str, Any], kind: type[S], source: Path | str) -> S:
+def check[S: BaseModel](values: dict[str, Any], kind: type[S], source: Path | str) -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
@@ -76,5 +73,5 @@ def check(values: dict[str, Any], kind: type[S], source: Path | str) -> S:
         raise SpyhopError(f"{source}: {'; '.join(faults)}") from error
 
 
-def load(path: Path, kind: type[S]) -> S:
+def load[S: BaseModel](path: Path, kind: type[S]) -> S:
     return check(read_toml(path), kind, path)

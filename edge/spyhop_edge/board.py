@@ -53,7 +53,7 @@ class BoardEars:
         try:
             self._board.install(models)
             self._installed = True
-        except (BoardSilent, BoardRestarted, OSError):  # the buoy must still run, to say that it is deaf
+        except BoardSilent, BoardRestarted, OSError:  # the buoy must still run, to say that it is deaf
             self._installed = False
         self.models = models
         self._begin()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -32,7 +32,6 @@ from spyhop_firmware.board import AT_WORK_S, Board
 LISTEN_S = 2.0
 CLOCK_TOLERANCE_S = 10.0
 
-T = TypeVar("T")
 Grade = Literal["ok", "warn", "FAIL"]
 
 
@@ -230,7 +229,7 @@ class Checks:
         if theirs:
             self._clock_errors_s[name] = (SystemClock().now() - theirs).total_seconds()
 
-    def _await(self, look: Callable[[], T], port: SentencePort | None = None) -> T:
+    def _await[T](self, look: Callable[[], T], port: SentencePort | None = None) -> T:
         deadline_s = time.monotonic() + self._wait_s
         while not (found := look()) and time.monotonic() < deadline_s and not (port and port.problem):
             time.sleep(0.05)

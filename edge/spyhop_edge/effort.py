@@ -29,7 +29,7 @@ class Span:
     def faulty(self, counts: Counter[int]) -> tuple[int, ...]:
         return tuple(sorted(channel for channel, n in counts.items() if n > FAULTY_SHARE * self.probes))[:64]
 
-    def __add__(self, later: "Span") -> "Span":
+    def __add__(self, later: Span) -> Span:
         sums = {name: value + getattr(later, name) for name, value in vars(self).items()}
         return replace(
             Span(**sums), start_s=self.start_s, end_s=later.end_s, lag_s=max(self.lag_s, later.lag_s)

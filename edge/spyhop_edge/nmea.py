@@ -22,7 +22,7 @@ def readings(fields: list[str]) -> dict[str, Any]:
     """What one sentence says of position, time, true, magnetic, pitch and roll. None withdraws a reading."""
     try:
         return dict(_readings(fields[0], fields[1:]))
-    except (ValueError, KeyError):  # an empty or impossible field
+    except ValueError, KeyError:  # an empty or impossible field
         return {}
 
 

@@ -47,7 +47,7 @@ class Load:
     arena_bytes: int
     stack_bytes: int
 
-    def per_audio_s(self, since: "Load | None" = None) -> dict[str, float]:
+    def per_audio_s(self, since: Load | None = None) -> dict[str, float]:
         seconds = self.audio_s - (since.audio_s if since else 0)
         spent = {name: total - (since.stages[name] if since else 0) for name, total in self.stages.items()}
         return {name: total / seconds if seconds else 0.0 for name, total in spent.items()}
@@ -61,7 +61,7 @@ class Board:
         self._known: list[Track] | None = None
 
     @classmethod
-    def open(cls, device: str, patience_s: int = PATIENCE_S) -> "Board":
+    def open(cls, device: str, patience_s: int = PATIENCE_S) -> Board:
         try:
             (line := Line(device)).open()
         except (OSError, ValueError) as error:
@@ -74,7 +74,7 @@ class Board:
         if isinstance(self.link.stream, Line):
             self.link.stream.close()
 
-    def __enter__(self) -> "Board":
+    def __enter__(self) -> Board:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -18,7 +18,7 @@ Flag = Annotated[bool, Parameter(negative="")]
 MOST_RECORDER_BYTES = 10_000_000
 
 
-def _models(names: tuple[str, ...]) -> "list[Model]":
+def _models(names: tuple[str, ...]) -> list[Model]:
     from spyhop.model import DEFAULT_SPECIES, load_model
 
     return [load_model(name) for name in names or DEFAULT_SPECIES]

@@ -50,7 +50,7 @@ class Emulator:
             self._wait(0)
             self._stack = stack.pop_all()
 
-    def __enter__(self) -> "Emulator":
+    def __enter__(self) -> Emulator:
         return self
 
     def __exit__(self, *_: object) -> None:

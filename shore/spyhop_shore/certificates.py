@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
-from typing import TypeVar
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -16,7 +15,6 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from spyhop.errors import SpyhopError
 from spyhop.settings import check_host
 
-T = TypeVar("T")
 PEM = serialization.Encoding.PEM
 SHORE_USER = "spyhop.shore"  # no buoy's name has a dot
 # A buoy's clock may be years out, and nobody can renew a certificate at sea. They are revoked instead.
@@ -101,7 +99,7 @@ class Authority:
         )
 
 
-def _read(path: Path, parse: Callable[[bytes], T]) -> T:
+def _read[T](path: Path, parse: Callable[[bytes], T]) -> T:
     try:
         return parse(path.read_bytes())
     except (ValueError, TypeError) as error:

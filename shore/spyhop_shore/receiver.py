@@ -77,7 +77,7 @@ class Receiver:
     def _on_message(self, client: Client, data: Any, message: MQTTMessage) -> None:
         try:
             self._waiting.put_nowait((message.topic[:100], bytes(message.payload[: MAX_UP_BYTES + 1])))
-        except (queue.Full, UnicodeDecodeError):
+        except queue.Full, UnicodeDecodeError:
             self.dropped += 1
 
     def _wake(self) -> None:

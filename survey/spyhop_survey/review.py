@@ -94,7 +94,7 @@ def precision_of(results: Results, species: str, checks: list[Check]) -> Precisi
         return None
     strata = []
     for rows in np.array_split(np.argsort(scores, kind="stable"), min(STRATA, len(scores))):
-        given = [verdicts[row] for row in np.intersect1d(rows, list(verdicts))]
+        given = [verdicts[row] for row in np.intersect1d(rows, list(verdicts)).tolist()]
         counts = (given.count(verdict) for verdict in ("right", "wrong", "unsure"))
         strata.append(Stratum((scores[rows[0]], scores[rows[-1]]), len(rows), *counts))
     sizes, right, wrong, unsure = np.array([(s.detections, s.right, s.wrong, s.unsure) for s in strata]).T

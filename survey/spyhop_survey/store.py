@@ -155,7 +155,13 @@ class Store:
                 Scores(name, start_s, step_s, take("logits", n)) for name, start_s, step_s, n in run["scores"]
             ]
             runs.append(
-                Run(run["piece"], run["start_s"], run["seconds"], scores, *map(take, TABLES, run["rows"]))
+                Run(
+                    run["piece"],
+                    run["start_s"],
+                    run["seconds"],
+                    scores,
+                    *map(take, TABLES, run["rows"], strict=True),
+                )
             )
         return Part(runs, [(path, message) for path, message in index["failures"]])
 

@@ -9,13 +9,10 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, TypeVar
+from typing import Any
 
 from spyhop.clusters import check_cluster, no_cluster
 from spyhop.errors import SpyhopError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 RETRIES = 3
 RESUME = "what is done is kept, and the same command resumes"
@@ -24,10 +21,10 @@ _work: list[Callable] = []  # in a worker: handed over once, since it may be lar
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def on_cores(work: Callable[[T], R], tasks: Sequence[T], workers: int) -> Iterator[tuple[int, R]]:
+def on_cores[T, R](work: Callable[[T], R], tasks: Sequence[T], workers: int) -> Iterator[tuple[int, R]]:
     if min(workers, len(tasks)) <= 1:
         yield from enumerate(map(work, tasks))
         return
@@ -70,11 +67,11 @@ def _begin(work: Callable) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _spyhop_task(work: Callable[[T], R], task: T) -> R:
+def _spyhop_task[T, R](work: Callable[[T], R], task: T) -> R:
     return work(task)
 
 
-def on_ray(work: Callable[[T], R], tasks: Sequence[T], address: str) -> Iterator[tuple[int, R]]:
+def on_ray[T, R](work: Callable[[T], R], tasks: Sequence[T], address: str) -> Iterator[tuple[int, R]]:
     """Ray runs a task again when its worker or node is lost."""
     import ray
 

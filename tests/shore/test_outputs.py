@@ -12,6 +12,7 @@ import pyais
 import pytest
 import shapely
 from cap_tools.models import Alert as CapAlert
+from xsdata.formats.dataclass.models.builders import XmlMetaBuilder
 from xsdata.formats.dataclass.parsers import XmlParser
 
 from spyhop.packets import Health, new_id
@@ -35,7 +36,9 @@ def cap(client, notice):
     return XmlParser().from_bytes(content, CapAlert)
 
 
-def test_cap_passes_the_schema_and_an_independent_parser(buoy, clock, ada):
+def test_cap_passes_the_schema_and_an_independent_parser(buoy, clock, ada, monkeypatch):
+    # cap-tools holds xsdata at 24, which looks for annotations where Python 3.14 no longer keeps them.
+    monkeypatch.setattr(XmlMetaBuilder, "find_declared_class", lambda _, model, field: model)
     encounter = new_id()
     buoy.send(alert(encounter=encounter, bearing_deg=90, age_s=0))
     clock.advance(minutes=10)

@@ -53,7 +53,7 @@ class Bank:
                 draft.rename(folder)
 
     @classmethod
-    def load(cls, folder: Path) -> "Bank":
+    def load(cls, folder: Path) -> Bank:
         return cls(*(np.asarray(np.load(folder / f"{part.name}.npy", mmap_mode="r")) for part in fields(cls)))
 
 

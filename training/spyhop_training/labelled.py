@@ -25,7 +25,7 @@ class Labelled:
     unsure: Spans = ()  # neither calls nor free of them
     names: tuple[str, ...] = ()  # the label of each call, or of the whole file
 
-    def only(self, names: Iterable[str]) -> "Labelled":
+    def only(self, names: Iterable[str]) -> Labelled:
         """With the calls of other names counted as other sounds."""
         wanted = set(map(name_key, names))
         kept = [index for index, name in enumerate(self.names) if name_key(name) in wanted]
@@ -34,7 +34,7 @@ class Labelled:
             self, present=bool(kept), calls=calls, names=tuple(self.names[index] for index in kept)
         )
 
-    def split_into(self, recipe: Recipe) -> list["Labelled"]:
+    def split_into(self, recipe: Recipe) -> list[Labelled]:
         """As each of the recipe's detectors sees it."""
         return [self.only(names) for names in recipe.class_names] or [self]
 

@@ -48,7 +48,7 @@ class Network(nn.Module):
         self.several = bool(recipe.outputs)
         self.head = nn.Conv2d(width, len(recipe.outputs) or 1, 1)
         if self.plane:
-            self.chain.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.chain.to(memory_format=torch.channels_last)
         self.lead, self._early, self._early_stride = self.stride, 0, 1
         for part in self.body:  # the first stages are the longest: real background is cheaper than padding
             if (

@@ -61,7 +61,7 @@ class Recipe(Settings):
         return self.types.names if self.types else tuple(self.classes)
 
     @property
-    def detectors(self) -> list["Recipe"]:
+    def detectors(self) -> list[Recipe]:
         """A recipe for each model file that this one makes. To a class, the others' sounds are other sounds."""
         recipes = []
         for name, own in self.classes.items():

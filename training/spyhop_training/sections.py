@@ -82,7 +82,7 @@ class Layer(Settings):
     def autocorrelation(self) -> Rhythm | None:
         return Rhythm(**self.rhythm.model_dump(), stride=self.pool) if self.rhythm else None
 
-    def check_rhythm(self, before: "Layer | None", activation: str) -> None:
+    def check_rhythm(self, before: Layer | None, activation: str) -> None:
         if not (rhythm := self.rhythm):
             return
         if not before or before.linear or activation != "relu":

@@ -39,7 +39,7 @@ def fit_wave(correlations: Correlations, array: Array) -> Wave:
     if rank == 3:
         directions = (direction,)
     elif rank == 2:
-        off_plane = np.sqrt(max(1 - direction @ direction, 0)) * axes[2]
+        off_plane = np.sqrt(np.maximum(1 - direction @ direction, 0)) * axes[2]
         directions = (direction + off_plane, direction - off_plane)
 
     # Pairs share channels, so an error of 1 in each arrival time has this covariance.

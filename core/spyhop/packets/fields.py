@@ -4,7 +4,7 @@ import re
 import secrets
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, Literal, NoReturn, TypeVar
+from typing import Annotated, Any, Literal, NoReturn
 
 import cbor2
 from pydantic import (
@@ -52,9 +52,6 @@ class Record(BaseModel):
         return dict(zip(cls.model_fields, value, strict=False)) if isinstance(value, list) else value
 
 
-R = TypeVar("R", bound=Record)
-
-
 def new_id() -> str:
     return secrets.token_hex(8)
 
@@ -86,7 +83,7 @@ def _refuse_tag(*_: Any) -> NoReturn:
     raise ValueError("tags are not allowed")
 
 
-def decode(body: bytes, kind: type[R]) -> R:
+def decode[R: Record](body: bytes, kind: type[R]) -> R:
     try:
         no_tags: dict[int, Any] = defaultdict(lambda: _refuse_tag)
         plain = cbor2.loads(body, max_depth=MAX_DEPTH, allow_indefinite=False, semantic_decoders=no_tags)

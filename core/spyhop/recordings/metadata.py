@@ -27,7 +27,7 @@ def stated_times(path: Path, chunks: dict[bytes, bytes], notes: list[str]) -> It
         try:
             if time := read(path, chunks):
                 yield source, time
-        except (ValueError, OSError, SpyhopError):
+        except ValueError, OSError, SpyhopError:
             notes.append(f"the time in its {source} cannot be read")
 
 

@@ -100,7 +100,7 @@ def _times(pattern: re.Pattern[str], name: str, order: tuple[int, int, int] = (0
             stated = zone_named(zone.strip("_")) if zone else None
             times.append(datetime(year, month, day, hour, minute, second, microsecond, stated))
             position = match.end()
-        except (ValueError, SpyhopError):
+        except ValueError, SpyhopError:
             continue
     return [time for time in times if time.year in YEARS]
 

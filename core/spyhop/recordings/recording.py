@@ -71,7 +71,7 @@ class Recording:
         )
         return stretch.start and stretch.start + timedelta(seconds=offset_s - stretch.first / self.rate_hz)
 
-    def only_channel(self, channel: int) -> "Recording":
+    def only_channel(self, channel: int) -> Recording:
         if not 1 <= channel <= self.channels:
             raise SpyhopError(f"{self.path}: has {self.channels} channels, and so no channel {channel}")
         return replace(self, channels=1, channel=self.channel or channel)

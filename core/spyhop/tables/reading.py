@@ -33,7 +33,7 @@ class Table:
     records: list[tuple[int, list[str]]] = field(repr=False)  # line and cells
     stated_mark: str | None = None  # the decimal mark, where the format fixes it
 
-    def __iter__(self) -> Iterator["Row"]:
+    def __iter__(self) -> Iterator[Row]:
         return (Row(self, line, cells) for line, cells in self.records)
 
     def __len__(self) -> int:

@@ -16,7 +16,7 @@ Folder = Annotated[Path, Parameter(help="The one that holds shore.toml.", env_va
 
 
 @contextmanager
-def opened(folder: Path, *, write: bool = True) -> Iterator[tuple["Home", "Connection"]]:
+def opened(folder: Path, *, write: bool = True) -> Iterator[tuple[Home, Connection]]:
     from spyhop_shore.home import Home
 
     home = Home.open(folder)

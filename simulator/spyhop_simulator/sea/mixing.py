@@ -1,6 +1,6 @@
 """Adds noises and whales, then passes them through a sound card that may be faulty."""
 
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from spyhop_simulator.sea.whales import Caller, RecordedCaller, SyntheticCaller
 class Timed(Protocol):
     start_s: float
     end_s: float
-
-
-T = TypeVar("T", bound=Timed)
 
 
 class Sea:
@@ -63,5 +60,5 @@ class Sea:
         self.time_s += 1
         return rows.clip(-1, 1, out=rows).T
 
-    def _sounding(self, sources: list[T]) -> list[T]:
+    def _sounding[T: Timed](self, sources: list[T]) -> list[T]:
         return [source for source in sources if source.start_s - 1 < self.time_s < source.end_s]

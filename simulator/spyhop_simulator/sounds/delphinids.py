@@ -42,7 +42,7 @@ def _pulse_rates(rng: Generator) -> NDArray:
                 0, rng.normal(0.2, 0.4), rng.integers(30, 160)
             )
             parts.insert(end, buzz)
-    octaves = _smoothed(stretched(np.concatenate(parts), 4 * POINTS), rng.choice([1, 3, 12]))
+    octaves = _smoothed(stretched(np.concatenate(parts), 4 * POINTS), int(rng.choice([1, 3, 12])))
     if rng.random() < 0.15:  # excitement
         octaves += rng.uniform(0.03, 0.3) * np.sin(
             np.linspace(0, 2 * np.pi * rng.uniform(3, 12), len(octaves))

@@ -29,13 +29,13 @@ class Singer:
     b_share: float = 0.3
 
     @classmethod
-    def draw(cls, rng: Generator) -> "Singer":
+    def draw(cls, rng: Generator) -> Singer:
         low_hz, b_hz = rng.triangular(13, 18, 25), rng.uniform(13.5, 19)
         a = Note(low_hz + rng.triangular(3, 6, 25), low_hz, rng.uniform(0.6, 1.6))
         b = Note(b_hz + rng.uniform(1, 6), b_hz, rng.uniform(0.7, 1.4), rng.uniform(-8, 1))
         interval_s = float(np.clip(15 * np.exp(rng.normal(0, 0.45)), 7, 40))
         doublet = float(np.clip(interval_s * rng.uniform(0.65, 1.5), 7, 40)) / interval_s
-        return cls(a, b, interval_s, doublet, rng.choice([0, 0.15, 0.5, 0.5]))
+        return cls(a, b, interval_s, doublet, rng.choice([0.0, 0.15, 0.5, 0.5]))
 
 
 def pulse(rng: Generator, rate_hz: int, note: Note) -> Floats:

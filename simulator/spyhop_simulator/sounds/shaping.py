@@ -168,7 +168,7 @@ class Path:
     tail_db: float
 
     @classmethod
-    def draw(cls, rng: Generator, delays_s: tuple[float, float], tails_s: tuple[float, float]) -> "Path":
+    def draw(cls, rng: Generator, delays_s: tuple[float, float], tails_s: tuple[float, float]) -> Path:
         echoes = tuple(
             (
                 log_uniform(rng, *delays_s),

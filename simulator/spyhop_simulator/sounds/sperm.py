@@ -36,7 +36,7 @@ class Voice:
     click_interval_s: float = 0.9
 
     @classmethod
-    def draw(cls, rng: Generator) -> "Voice":
+    def draw(cls, rng: Generator) -> Voice:
         interval_s = float(np.clip(0.75 * np.exp(rng.normal(0, 0.4)), 0.38, 2.0))
         return cls(rng.uniform(0.002, 0.008), rng.uniform(4, 18), rng.uniform(7_000, 16_000), interval_s)
 

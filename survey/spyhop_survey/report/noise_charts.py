@@ -68,7 +68,7 @@ def spectrogram(results: Results) -> Figure:
 
 
 def levels(noise: Noise, settings: Survey) -> Figure:
-    daily = np.isfinite(noise.by_hour_db).any(axis=1).sum() > 2
+    daily = int(np.isfinite(noise.by_hour_db).any(axis=1).sum()) > 2
     figure, (axes, *others) = panels(1, 1 + daily, 3.0, 0.9 if daily else 0.15)
     lowest, low, median, high, highest = noise.percentiles_db
     bands = np.log10(THIRDS_HZ)

@@ -26,7 +26,7 @@ class Sequences:
     lengths: Indices
 
     @classmethod
-    def of(cls, sequences: Sequence[Sequence[str]]) -> "Sequences":
+    def of(cls, sequences: Sequence[Sequence[str]]) -> Sequences:
         names = [name for sequence in sequences for name in sequence]
         numbers = {name: number for number, name in enumerate(ranked(names))}
         calls = np.array([numbers[name] for name in names], np.intp)

@@ -108,5 +108,7 @@ def _tested(cells: list[tuple[tuple[str, ...], int, int, int, int]], possible: i
     p = np.clip(2 * tails, 0, 1)
     q = np.minimum(false_discovery_control(p) * possible / len(p), 1)
     columns = (seen, first * last / total, p, q)
-    patterns = map(Pattern, (cell[0] for cell in cells), *(column.tolist() for column in columns))
+    patterns = map(
+        Pattern, (cell[0] for cell in cells), *(column.tolist() for column in columns), strict=True
+    )
     return tuple(sorted(patterns, key=lambda pattern: (pattern.p, pattern.calls)))

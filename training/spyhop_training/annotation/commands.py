@@ -21,7 +21,7 @@ Count = Annotated[int, Parameter(validator=Number(gte=1, lte=10_000))]
 Flag = Annotated[bool, Parameter(negative=())]
 
 
-def _open(folder: Path) -> "Project":
+def _open(folder: Path) -> Project:
     from spyhop_training.annotation.project import Project
 
     if not len(project := Project(folder)):
@@ -152,7 +152,7 @@ def thumbnails(
 
 
 def _hand_out(
-    project: "Project", numbers: list[int], folder: Path, labels: list[str], count: int, sounds: bool
+    project: Project, numbers: list[int], folder: Path, labels: list[str], count: int, sounds: bool
 ) -> None:
     from spyhop_training.annotation.project import UNSORTED
     from spyhop_training.annotation.thumbnails import write_thumbnails

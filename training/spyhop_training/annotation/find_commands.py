@@ -46,7 +46,7 @@ def _run(
     paths: tuple[Path, ...],
     options: Options,
     method: str,
-    finder: "Finder",
+    finder: Finder,
     band_hz: tuple[float, float],
     call_s: float,
 ) -> None:

@@ -41,7 +41,7 @@ def fit(features: Floats, answers: Mapping[int, bool | None]) -> tuple[NDArray, 
     if len(set(sure.values())) < 2:
         return None
     model, numbers, truths = (
-        LogisticRegression(C=0.05, max_iter=500),
+        LogisticRegression(alpha=20, max_iter=500),
         list(sure),
         np.array(list(sure.values())),
     )

@@ -71,7 +71,7 @@ class Project:
         self.scope = Scope(**json.loads(scope))
 
     @classmethod
-    def start(cls, folder: Path, method: str, scope: Scope) -> "Project":
+    def start(cls, folder: Path, method: str, scope: Scope) -> Project:
         """Opens it if it exists. `method` says how its candidates are found, and cannot change."""
         if not (folder / FILE).exists():
             folder.mkdir(parents=True, exist_ok=True)

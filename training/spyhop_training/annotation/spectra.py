@@ -66,7 +66,7 @@ class Excerpt:
     at: Framing
 
     @classmethod
-    def read(cls, recording: Recording, front_end: FrontEnd, start_s: float, end_s: float) -> "Excerpt":
+    def read(cls, recording: Recording, front_end: FrontEnd, start_s: float, end_s: float) -> Excerpt:
         at, start_s = framing(front_end, recording.rate_hz), max(start_s, 0)
         listener, decimator = Listener(recording.rate_hz, recording.channels), Decimator(at.factor)
         blocks = recording.blocks(start_s=start_s, end_s=end_s)
