@@ -6,7 +6,6 @@ from spyhop import SpyhopError
 from spyhop.recordings import open_recording
 from spyhop_training.bank import mono
 from spyhop_training.dataset import read_sources
-from spyhop_training.leaks import fingerprint
 from spyhop_training.sections import Source
 from tests.training.conftest import write
 
@@ -154,7 +153,7 @@ def test_a_raven_selection_is_heard_on_its_own_channel(tmp_path):
     second, third = read_sources([source], "fin")
     assert (second.calls, second.unsure, third.calls) == (((5, 6),), ((1, 2),), ((1, 2),))
     assert np.array_equal(mono(third.recording, 1, 2), samples[1000:3000, 2])
-    assert fingerprint(third.recording) == fingerprint(open_recording(tmp_path / "take.wav"))
+    assert third.recording.fingerprint == open_recording(tmp_path / "take.wav").fingerprint
     soundfile.write(tmp_path / "take.wav", samples[:, :2], 1000)
     with pytest.raises(SpyhopError, match="has 2 channels, and so no channel 3"):
         read_sources([source], "fin")

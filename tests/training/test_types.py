@@ -82,7 +82,8 @@ def test_the_calls_in_a_table_get_their_types(folder, tmp_path):
 
 def test_each_raven_selection_is_typed_on_its_own_channel(folder, tmp_path, capsys):
     channels = [recorded(np.random.default_rng(1), 12, [(5, name)]) for name in ("up", "down")]
-    soundfile.write(tmp_path / "day.wav", np.stack(channels, axis=1), RATE_HZ)
+    faint_first = np.stack(channels, axis=1) * [0.01, 1]  # the listener would leave it
+    soundfile.write(tmp_path / "day.wav", faint_first, RATE_HZ, "FLOAT")
     (table := tmp_path / "day.csv").write_text("Selection,Channel,start,end\n1,2,5,6\n2,3,5,6\n3,1,5,6")
     with pytest.raises(SystemExit, match="1 of the inputs"):
         commands.classify(folder / "tones.onnx", tmp_path, labels=table)

@@ -14,7 +14,7 @@ from spyhop.labels import read_labels
 from spyhop.model import Model
 from spyhop.recordings import Recording, open_all
 from spyhop_training.bank import mono
-from spyhop_training.label_tables import own_labels
+from spyhop_training.label_tables import channels_matter, own_labels
 from spyhop_training.labelled import Labelled, Spans
 
 LONGEST_S = 60  # of one call
@@ -27,7 +27,7 @@ class Call:
     start_s: float
     end_s: float
     name: str = ""
-    channel: int = 1  # of a Raven selection; the first leaves the choice to the listener
+    channel: int | None = None  # from 1; without one, the listener chooses
 
     def levels(self, front_end: FrontEnd, frames: int) -> Levels:
         """With what surrounds it. A short one stands in the middle of background; a long one gives its loudest part."""
@@ -38,8 +38,7 @@ class Call:
             )
         margin_s = max(0, frames * front_end.hop_s + front_end.frame_s - (self.end_s - self.start_s)) / 2
         from_s = max(0, self.start_s - margin_s)
-        pinned = self.channel > 1 and self.recording.channels > 1
-        heard = self.recording.only_channel(self.channel) if pinned else self.recording
+        heard = self.recording.only_channel(self.channel) if self.channel else self.recording
         audio = mono(heard, from_s, self.end_s + margin_s - from_s)
         levels = levels_of(audio, self.recording.rate_hz, front_end)
         if not len(levels):
@@ -97,8 +96,10 @@ def _found(recordings: list[Recording], table: Path | None) -> list[Call]:
         raise SpyhopError(
             f"{table}: names no recording; give it with its own one alone, or add a file column"
         )
-    each = zip(recordings, own_labels(recordings, labels, table), strict=True)
-    calls = [Call(recording, v.start_s, v.end_s, channel=v.channel) for recording, own in each for v in own]
+    calls = []
+    for recording, own in zip(recordings, own_labels(recordings, labels, table), strict=True):
+        pinned = channels_matter(recording, own)
+        calls += [Call(recording, v.start_s, v.end_s, channel=v.channel if pinned else None) for v in own]
     if labels and not calls:
         raise SpyhopError(f"{table}: none of its rows is for one of these recordings")
     return calls

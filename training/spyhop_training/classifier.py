@@ -22,7 +22,7 @@ from spyhop_training.export import export
 from spyhop_training.fitting import descend, seeded
 from spyhop_training.fixmatch import WEAK, Lessons, distorted
 from spyhop_training.labelled import Labelled, name_key
-from spyhop_training.leaks import fingerprint, heard
+from spyhop_training.leaks import heard
 from spyhop_training.network import Network
 from spyhop_training.quantise import quantise
 from spyhop_training.recipe import MAX_BANK_BYTES, Recipe
@@ -49,11 +49,9 @@ def _of_types(items: Sequence[Labelled], types: Sequence[str]) -> tuple[list[Cal
 
 def _unlabelled(folders: Sequence[Path], data: dict[str, list[Labelled]]) -> list[Call]:
     recordings = [open_recording(path) for path in find_recordings(map(existing, folders))]
-    held_out = {
-        fingerprint(i.recording): i for side in ("validation", "test") for i in data[side] if recordings
-    }
+    held_out = {i.recording.fingerprint: i for side in ("validation", "test") for i in data[side]}
     for recording in recordings:
-        if item := held_out.get(fingerprint(recording)):
+        if item := held_out.get(recording.fingerprint):
             raise SpyhopError(
                 f"a leak: the unlabelled {recording.path} is also {item.split} audio ({item.recording.path}). "
                 "Keep it on one side"

@@ -43,6 +43,14 @@ def own_labels(
         yield own
 
 
+def channels_matter(recording: Recording, labels: list[Label]) -> bool:
+    """Whether each label is heard on its own channel. A mono file may be a copy of any.
+
+    Raven says channel 1 unless told otherwise, so that alone leaves the choice to the detector's listener.
+    """
+    return recording.channels > 1 and any(label.channel > 1 for label in labels)
+
+
 def read_tables(source: Source) -> Paired:
     """Each recording that a table speaks of. No other is opened, unless labels are placed by their UTC."""
     assert source.labels and source.audio

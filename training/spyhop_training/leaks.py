@@ -5,26 +5,14 @@ from collections.abc import Sequence
 
 from spyhop.errors import SpyhopError
 from spyhop.model import Model
-from spyhop.recordings import Recording, open_recording
 from spyhop_training.labelled import Labelled, name_key
 from spyhop_training.sections import Holdout
 
 MOST_KEPT = 1000  # digests of each kind, since a model file travels to a buoy. The lowest are a random sample
 
 
-def fingerprint(recording: Recording) -> str:
-    """The same for a copy under another name or in another lossless container, whichever channel is heard."""
-    recording = open_recording(recording.path) if recording.channel else recording
-    samples = recording.read(0, 65_536 / recording.rate_hz)
-    return (
-        f"{recording.samples} {hashlib.sha256(samples.tobytes()).hexdigest()}"
-        if samples.any()
-        else str(recording.path)
-    )
-
-
 def _digests(item: Labelled) -> dict[str, str]:
-    texts = {"audio": fingerprint(item.recording)}
+    texts = {"audio": item.recording.fingerprint}
     if start := item.recording.start:
         texts["day"] = f"{name_key(item.site)} {start.date()}"
     return {kind: hashlib.sha256(ascii(text).encode()).hexdigest()[:12] for kind, text in texts.items()}

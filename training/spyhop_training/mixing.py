@@ -74,9 +74,10 @@ class Mixer:
 
     def _replayed(self, rng: Generator) -> Layers:
         """At times, a mixture that passed for a whale. Half its pieces give way to others of their kind."""
-        kept = np.flatnonzero(~np.isnan(self.fooled[:, 0, 0]))
-        if not (self.recipe.fit.replay and len(kept) and rng.random() < self.recipe.fit.replay):
+        share, newest = self.recipe.fit.replay, self.fooled[-1, 0, 0]
+        if not share or np.isnan(newest) or rng.random() >= share:
             return []
+        kept = np.flatnonzero(~np.isnan(self.fooled[:, 0, 0]))
         layers = []
         for piece, level_db in self.fooled[rng.choice(kept)].tolist():
             if not np.isnan(piece):
@@ -120,7 +121,7 @@ class Mixer:
                 layers.append((draw("sea", "sea", 1), rng.uniform(-35, -3)))
         if rng.random() < augment.mixup:
             piece, level_db = over_background(draw("real_other", "other", real_share))
-            if is_call:  # never so loud that it buries the whale
+            if is_call:  # about as loud as the whale at most, by its peak or else by its mean
                 most_db = beside_main(piece, -10, 3)
                 if augment.mixup_limit == "mean":
                     most_db = max(most_db, layers[0][1] + rng.uniform(-10, 3))

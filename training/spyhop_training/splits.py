@@ -6,7 +6,6 @@ from dataclasses import replace
 from spyhop.errors import SpyhopError
 from spyhop_training.dataset import read_sources
 from spyhop_training.labelled import Labelled, name_key
-from spyhop_training.leaks import fingerprint
 from spyhop_training.recipe import Recipe
 from spyhop_training.sections import Holdout
 
@@ -40,7 +39,7 @@ def split(items: list[Labelled], holdout: Holdout) -> dict[str, list[Labelled]]:
         item = replace(item, split=moved.get(group, "train")) if item.split == "train" else item
         for key, what in (
             (group, f"the {holdout.by} {said}"),
-            (fingerprint(item.recording), "the same audio"),
+            (item.recording.fingerprint, "the same audio"),
         ):
             other = first.setdefault(key, item)
             if other.split != item.split:

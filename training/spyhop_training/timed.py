@@ -7,7 +7,7 @@ from dataclasses import replace
 from spyhop.errors import SpyhopError
 from spyhop.labels import Label
 from spyhop.recordings import Recording
-from spyhop_training.label_tables import Paired
+from spyhop_training.label_tables import Paired, channels_matter
 from spyhop_training.labelled import Labelled, in_doubt, name_key
 from spyhop_training.sections import Source
 
@@ -53,15 +53,11 @@ def timed(found: Paired, source: Source, names: set[str]) -> Iterator[Labelled]:
 def _by_channel(
     recording: Recording, labels: list[Label]
 ) -> Iterator[tuple[Recording, list[Label], list[Label]]]:
-    """Each labelled channel, with its own labels and the others'. A mono file may be a copy of any.
-
-    Raven says channel 1 unless told otherwise, so that alone leaves the choice to the detector's listener.
-    """
-    channels = sorted({label.channel for label in labels})
-    if recording.channels == 1 or channels in ([], [0], [1]):
+    """Each labelled channel, with its own labels and the others'."""
+    if not channels_matter(recording, labels):
         yield recording, labels, []
         return
-    for channel in channels:
+    for channel in sorted({label.channel for label in labels}):
         own = [label for label in labels if label.channel == channel]
         yield recording.only_channel(channel), own, [label for label in labels if label.channel != channel]
 

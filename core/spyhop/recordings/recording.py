@@ -1,9 +1,11 @@
 """One audio file: what it holds, when it started, and its samples."""
 
+import hashlib
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -19,6 +21,7 @@ from spyhop.recordings.starts import settle
 
 BLOCK_VALUES = 1 << 19  # 2 MB of floats, which stay in the processor's cache
 BLOCK_S = 600
+FINGERPRINT_SAMPLES = 65_536
 MAX_RATE_HZ = 5_000_000
 MAX_CHANNELS = 256
 SEGMENT_TOLERANCE_S = 0.01
@@ -51,6 +54,7 @@ class Recording:
     notes: tuple[str, ...]  # for the user; they leave out the path, so that equal ones can be shown once
     decoder: Decoder = field(repr=False)
     channel: int | None = None  # from 1, where only one of the file's is read
+    whole: Recording | None = field(default=None, repr=False)  # then, the file with all of them
 
     @property
     def seconds(self) -> float:
@@ -64,6 +68,19 @@ class Recording:
     def end(self) -> datetime | None:
         return self.time_at(self.seconds)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for a copy under another name or in another lossless container, whichever channel is heard."""
+        if self.whole:
+            return self.whole.fingerprint
+        samples = self.read(0, FINGERPRINT_SAMPLES / self.rate_hz)
+        digest = hashlib.sha256(samples.tobytes()).hexdigest()
+        return f"{self.samples} {digest}" if samples.any() else str(self.path)
+
+    @property
+    def _block_samples(self) -> int:
+        return BLOCK_VALUES // (self.whole or self).channels
+
     def time_at(self, offset_s: float) -> datetime | None:
         """UTC of a place in the file."""
         stretch = next(
@@ -74,13 +91,13 @@ class Recording:
     def only_channel(self, channel: int) -> Recording:
         if not 1 <= channel <= self.channels:
             raise SpyhopError(f"{self.path}: has {self.channels} channels, and so no channel {channel}")
-        return replace(self, channels=1, channel=self.channel or channel)
+        return self if self.whole else replace(self, channels=1, channel=channel, whole=self)
 
     def blocks(
         self, seconds: float | None = None, *, start_s: float = 0.0, end_s: float | None = None
     ) -> Iterator[Block]:
         """Blocks of `seconds` each; by default, of the size that is fastest."""
-        step = min(BLOCK_VALUES // self.channels, BLOCK_S * self.rate_hz)
+        step = min(self._block_samples, BLOCK_S * self.rate_hz)
         step = step if seconds is None else max(round(seconds * self.rate_hz), 1)
         first = max(round(start_s * self.rate_hz), 0)
         last = self.samples if end_s is None else min(round(end_s * self.rate_hz), self.samples)
@@ -96,7 +113,7 @@ class Recording:
         """(samples, channels): as much of that span as the file holds."""
         first = round(start_s * self.rate_hz)
         last = self.samples if seconds is None else min(first + round(seconds * self.rate_hz), self.samples)
-        pieces = list(self._decode(max(first, 0), last, 8 * BLOCK_VALUES // self.channels))
+        pieces = list(self._decode(max(first, 0), last, 8 * self._block_samples))
         return (
             pieces[0] if len(pieces) == 1 else np.concatenate([np.empty((0, self.channels), "f4"), *pieces])
         )

@@ -35,7 +35,7 @@ class Singer:
         b = Note(b_hz + rng.uniform(1, 6), b_hz, rng.uniform(0.7, 1.4), rng.uniform(-8, 1))
         interval_s = float(np.clip(15 * np.exp(rng.normal(0, 0.45)), 7, 40))
         doublet = float(np.clip(interval_s * rng.uniform(0.65, 1.5), 7, 40)) / interval_s
-        return cls(a, b, interval_s, doublet, rng.choice([0.0, 0.15, 0.5, 0.5]))
+        return cls(a, b, interval_s, doublet, float(rng.choice([0, 0.15, 0.5, 0.5])))
 
 
 def pulse(rng: Generator, rate_hz: int, note: Note) -> Floats:
