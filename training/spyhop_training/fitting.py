@@ -70,8 +70,9 @@ def fit(network: Network, mixer: Mixer, recipe: Recipe, checkpoint: Path) -> Ite
         batch = ahead.pop(step).result() if ahead else mixed(step)
         logits = network(torch.from_numpy(batch.levels).to(device)).float()
         mixer.note(batch, logits.detach().flatten(1).amax(1).sigmoid().cpu().numpy())
-        ahead[step + 1] = helper.submit(mixed, step + 1)
-        return loss_of(logits, torch.from_numpy(batch.marks).to(device), recipe.fit.top or recipe.rule.steps)
+        found = loss_of(logits, torch.from_numpy(batch.marks).to(device), recipe.fit.top or recipe.rule.steps)
+        ahead[step + 1] = helper.submit(mixed, step + 1)  # last: only the gradient runs free of Python's lock
+        return found
 
     with helper:
         yield from descend(network, recipe, checkpoint, loss, (mixer.hardness, mixer.fooled))

@@ -23,13 +23,12 @@ def _products(keys: Tensor, pool: int, back: int) -> Tensor:
     flat = functional.pad(keys.flatten(1), (0, -pools % TOGETHER * size))
     earlier = flat[:, :-size].unfold(1, (back + TOGETHER - 1) * size, TOGETHER * size)
     later = flat[:, (back - 1) * size + channels :].unfold(1, size, channels)
-    pairs = earlier.unflatten(2, (-1, size)) @ later.unflatten(1, (-1, TOGETHER * pool)).mT
+    pairs = later.unflatten(1, (-1, TOGETHER * pool)) @ earlier.unflatten(2, (-1, size)).flip(2).mT
     # Each pool's own pairs lie on a diagonal band.
-    each = pairs.flatten(0, 1).unflatten(2, (TOGETHER, pool)).unbind(2)
-    bands = torch.stack([own[:, at : at + back] for at, own in enumerate(each)], 1).flip(2)
-    return (
-        bands.view(rows, -1, back * pool)[:, :pools].permute(2, 1, 0).contiguous()[None].permute(0, 3, 1, 2)
-    )
+    by_row, by_product, by_later, by_earlier = pairs.stride()
+    strides = by_earlier, by_later, by_product, pool * by_later - by_earlier, by_row
+    bands = pairs.as_strided((back, pool, pairs.shape[1], TOGETHER, rows), strides, TOGETHER - 1)
+    return bands.reshape(1, back * pool, -1, rows)[:, :, :pools].permute(0, 3, 1, 2)
 
 
 def _highest(values: Tensor) -> Tensor:
