@@ -21,6 +21,7 @@ Levels = NDArray[np.uint8]  # (frames, bands)
 LEVEL_DB = 0.25  # one step of a level
 BACKGROUND = 48  # the level of a band at its background, so levels span -12 to +52 dB
 SILENT = 1e-30  # a band with no more power than this holds no signal at all
+MOST_SWEEPS = 8
 CACHED_VALUES = 131_072  # samples transformed together, so that their spectra stay in the processor's cache
 
 
@@ -33,6 +34,9 @@ class FrontEnd:
     edges_hz: tuple[float, ...]  # a band sums the power of the bins from one edge up to the next
     group: int  # frames that share a background
     memory: int  # groups that it is the mean level of, their own being the last
+    sweeps_hz_s: tuple[
+        float, ...
+    ] = ()  # the bands take these in turn, and follow a pitch that glides so fast
 
     def __post_init__(self) -> None:
         if not 0 < self.hop_s <= self.frame_s or not 8 <= self.frame_s * self.rate_hz <= 8192:
@@ -49,6 +53,12 @@ class FrontEnd:
             raise ValueError("give 1 to 512 bands, above 0 Hz and up to half of rate_hz")
         if np.diff(np.ceil(np.array(self.edges_hz) * self.frame_s)).min() < 1:
             raise ValueError(f"every band must hold a bin, and bins are {1 / self.frame_s:g} Hz apart")
+        if len(self.sweeps_hz_s) > MOST_SWEEPS or not all(
+            abs(sweep) * self.frame_s <= self.rate_hz / 2 for sweep in self.sweeps_hz_s
+        ):
+            raise ValueError(
+                f"give up to {MOST_SWEEPS} sweeps_hz_s, that cross at most half of rate_hz in a frame"
+            )
 
     @property
     def bands(self) -> int:
@@ -76,19 +86,29 @@ class Framing:
         return np.sin(np.pi * np.minimum(from_edge / self.front_end.taper, 0.5)) ** 2
 
     @cached_property
+    def swept_windows(self) -> NDArray[np.complex128]:
+        """(frame, sweeps). Each undoes its sweep, so that a call which glides at that pace gathers in one bin."""
+        from_middle_s = (np.arange(self.frame) - self.frame / 2) / self.rate_hz
+        turns = np.outer(from_middle_s**2 / 2, self.front_end.sweeps_hz_s or [0])
+        return self.window[:, None] * np.exp(-2j * np.pi * turns)
+
+    @cached_property
+    def _band_of_bin(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(self.front_end.bands), np.diff(self.bins))
+
+    @cached_property
     def transform(self) -> Floats:
         """(frame, 2 × bins): difference, window and DFT in one. No slower than an FFT and its import."""
         from_middle = np.arange(self.frame) / self.frame - 0.5
         turns = np.outer(from_middle, np.arange(self.bins[0], self.bins[-1]))
-        matrix = self.window[:, None] * np.exp(-2j * np.pi * turns)
+        matrix = self.swept_windows.take(self._band_of_bin, axis=1, mode="wrap") * np.exp(-2j * np.pi * turns)
         matrix[:-1] -= matrix[1:].copy()
         return matrix.astype(np.complex64).view(np.float32)
 
     @cached_property
     def band_sums(self) -> Floats:
         """(2 × bins, bands)"""
-        band = np.repeat(np.arange(self.front_end.bands), 2 * np.diff(self.bins))
-        return np.eye(self.front_end.bands, dtype=np.float32)[band]
+        return np.eye(self.front_end.bands, dtype=np.float32)[self._band_of_bin.repeat(2)]
 
     @cached_property
     def _halves(self) -> tuple[Floats, Floats, Floats]:
@@ -97,7 +117,9 @@ class Framing:
         top[self.frame // 2 :] /= 2  # an odd frame's middle sample is added to itself
         return top[:, ::2].copy(), top[:, 1::2].copy(), self.band_sums[::2].copy()
 
-    def _folded_powers(self, frames: Floats) -> Floats:
+    def _powers(self, frames: Floats) -> Floats:
+        if self.front_end.sweeps_hz_s:  # which spoil the symmetry
+            return product(np.square(product(frames, self.transform)), self.band_sums)
         odd, even, band_sums = self._halves
         front, back = frames[:, : len(odd)].copy(), frames[:, ::-1][:, : len(odd)].copy()
         real = product(front - back, odd)
@@ -125,7 +147,7 @@ class Framing:
         frames, batch = self._frames(audio), max(1, CACHED_VALUES // (self.front_end.group * self.frame))
         powers = np.empty((*frames.shape[:2], self.front_end.bands), np.float32)
         for first in range(0, len(frames), batch):
-            sums = self._folded_powers(frames[first : first + batch].reshape(-1, self.frame))
+            sums = self._powers(frames[first : first + batch].reshape(-1, self.frame))
             powers[first : first + batch] = sums.reshape(-1, *powers.shape[1:])
         # A stuck converter gives a constant, of which only rounding error (below -130 dB) gets this far.
         rounding = np.square(frames[..., 0]) * np.float32(1e-13 * self.frame)

@@ -16,7 +16,7 @@ from spyhop.evidence import Scores
 from spyhop.frontend import BACKGROUND, FrontEnd, Levels, framing, levels_of
 from spyhop.runtime import session
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 200_000_000
 SHIPPED = Path(__file__).parent / "models"
 DEFAULT_SPECIES = ("sperm", "fin")
@@ -76,7 +76,9 @@ def parse_model(content: bytes, name: Path | str, *, classifier: bool = False) -
         said = json.loads(session(content).get_modelmeta().custom_metadata_map["spyhop"])
         if said.pop("format") > FORMAT:
             raise SpyhopError(f"{name}: this model was made by a later Spyhop; upgrade to use it")
-        front_end = FrontEnd(**said["front_end"] | {"edges_hz": tuple(said["front_end"]["edges_hz"])})
+        front_end = FrontEnd(
+            **{key: tuple(v) if isinstance(v, list) else v for key, v in said["front_end"].items()}
+        )
         said |= {"front_end": front_end, "rule": Rule(**said["rule"]), "types": tuple(said.get("types", ()))}
         model = Model(**said, content=content)
         model.run(model.background(model.context + model.stride))

@@ -18,7 +18,7 @@ from spyhop_firmware import tables, weights
 from spyhop_firmware.tables import words
 
 RATE_HZ, CHANNELS, BLOCK = 64_000, 5, 256
-MAGIC, FORMAT = b"SPYH", 1
+MAGIC, FORMAT = b"SPYH", 2
 SLOT_BYTES = 112 * 1024
 MOST_BYTES = SLOT_BYTES - 16  # a slot starts with its seal
 MOST_TRACKS = 4

@@ -46,9 +46,11 @@ def spectrum(at: Framing, source_hz: float) -> bytes:
     twiddles = np.exp(-2j * np.pi * np.arange(at.frame // 4 * 3) / at.frame).view(float)
     bins = np.minimum(at.bins, max(1, round(at.front_end.frame_s * source_hz) // 2))
     mantissas = 1 + (np.arange(256) + 0.5) / 256
+    sweeps, swept = len(at.front_end.sweeps_hz_s), at.swept_windows.T
+    windows = np.stack([swept.real, swept.imag], axis=1) if sweeps else at.window
     return (
-        words(at.frame, at.hop, at.front_end.bands)
-        + table(np.rint(at.window * 0.699 * 2**31 / at.frame), "<i4")
+        struct.pack("<IIHH", at.frame, at.hop, at.front_end.bands, sweeps)
+        + table(np.rint(windows * 0.699 * 2**31 / at.frame), "<i4")
         + table(np.trunc(twiddles * (2**31 - 1)), "<i4")
         + table(bins, "<u2")
         + table(np.rint(10 * np.log10(mantissas) * LOGS_PER_DB), "<u2")

@@ -82,6 +82,7 @@ FRONT_ENDS = [
     replace(CLICKS, frame_s=0.002, hop_s=0.0015, taper=1.0, group=7, memory=30),
     FrontEnd(8_000, 0.128, 0.05, 0.3, (100, 200, 400, 800, 1600, 2500), 5, 9),
     FrontEnd(1_000, 0.016, 0.016, 1.0, (60, 120, 180, 300), 20, 3),
+    replace(PULSES, frame_s=1.28, sweeps_hz_s=(-20, 0, -6, 3)),
 ]
 
 

@@ -66,7 +66,7 @@ def test_image_that_decays_in_flash_gives_way_to_the_one_before(host):
 
 
 @pytest.mark.parametrize(
-    ("at", "value", "reason"), [(12, 2, "format"), (16, 32_000, "rate"), (20, 2, "a size")]
+    ("at", "value", "reason"), [(12, 3, "format"), (16, 32_000, "rate"), (20, 2, "a size")]
 )
 def test_sound_image_for_other_firmware_is_refused(board, at, value, reason):
     checked = NEW[8:at] + words(value) + NEW[at + 4 :]

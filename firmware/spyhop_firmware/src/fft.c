@@ -79,16 +79,29 @@ void fft_transform(const struct fft *fft, const int32_t *frame) {
     for (; size < fft->length / 2; size *= 4) join(fft, size);
 }
 
+INLINE struct complex bin_of(const struct fft *fft, size_t k) {
+    struct complex a = fft->halves[k], b = *(fft->halves + fft->length / 2 - k);
+    struct complex even = {half_sum(a.re, b.re), half_difference(a.im, b.im)};
+    struct complex odd = {half_sum(a.im, b.im), half_difference(b.re, a.re)};
+    return add(even, rotate(odd, fft->twiddles[k]));
+}
+
+INLINE int64_t with_power(int64_t power, struct complex bin) {
+    power += (int64_t)bin.re * bin.re;
+    return power + (int64_t)bin.im * bin.im;
+}
+
 uint64_t fft_power(const struct fft *fft, size_t first, size_t end) {
-    const struct complex *halves = fft->halves, *mirror = halves + fft->length / 2, *twiddles = fft->twiddles;
+    int64_t power = 0;
+    for (size_t k = first; k != end; k++) power = with_power(power, bin_of(fft, k));
+    return (uint64_t)power;
+}
+
+uint64_t fft_joint_power(const struct fft *real, const struct fft *imaginary, size_t first, size_t end) {
     int64_t power = 0;
     for (size_t k = first; k != end; k++) {
-        struct complex a = halves[k], b = *(mirror - k);
-        struct complex even = {half_sum(a.re, b.re), half_difference(a.im, b.im)};
-        struct complex odd = {half_sum(a.im, b.im), half_difference(b.re, a.re)};
-        struct complex bin = add(even, rotate(odd, twiddles[k]));
-        power += (int64_t)bin.re * bin.re;
-        power += (int64_t)bin.im * bin.im;
+        struct complex a = bin_of(real, k), b = bin_of(imaginary, k);
+        power = with_power(power, (struct complex){half_difference(a.re, b.im), half_sum(a.im, b.re)});
     }
     return (uint64_t)power;
 }

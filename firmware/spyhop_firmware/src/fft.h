@@ -9,7 +9,7 @@ struct complex {
 
 struct fft {
     size_t length;                  /* of a frame: a power of two, at least 16 */
-    const int32_t *window;          /* Q31, at most 0.7 / length */
+    const int32_t *window;          /* Q31, at most 0.7 / length either way */
     const struct complex *twiddles; /* Q31: exp(-2πik / length), for k up to 3/4 of length */
     struct complex *halves; /* length / 2: the DFT of the frame's samples, paired as complex numbers */
 };
@@ -18,3 +18,6 @@ void fft_transform(const struct fft *fft, const int32_t *frame);
 
 /* The power of bins `first` up to `end`, which lie between 1 and length / 2. */
 uint64_t fft_power(const struct fft *fft, size_t first, size_t end);
+
+/* A quarter of that power, under the complex window whose two parts gave these transforms. */
+uint64_t fft_joint_power(const struct fft *real, const struct fft *imaginary, size_t first, size_t end);

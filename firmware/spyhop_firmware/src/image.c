@@ -13,7 +13,7 @@ enum result image_check(const struct image *image, size_t room, const struct por
     if (image->magic != IMAGE_MAGIC || image->bytes < sizeof *image || image->bytes > room)
         return IMAGE_DAMAGED;
     if (crc32((const uint8_t *)image + skipped, image->bytes - skipped) != image->crc) return IMAGE_DAMAGED;
-    if (image->format != IMAGE_FORMAT) return IMAGE_VERSION;
+    if (!within(image->format, 1, IMAGE_FORMAT)) return IMAGE_VERSION;
     if (image->rate_hz != port->rate_hz) return IMAGE_RATE;
     if (!within(image->tracks, 1, MOST_TRACKS)) return IMAGE_INVALID;
     struct loader loader = loader_of(image, (struct arena){NULL, used});

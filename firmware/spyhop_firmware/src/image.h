@@ -3,7 +3,7 @@
 #include "result.h"
 #include "track.h"
 
-enum { IMAGE_MAGIC = 0x48595053, IMAGE_FORMAT = 1, MOST_TRACKS = 4 };
+enum { IMAGE_MAGIC = 0x48595053, IMAGE_FORMAT = 2, MOST_TRACKS = 4 };
 
 struct image {
     uint32_t magic;
