@@ -45,7 +45,7 @@ def on_trials(species: str) -> list[Figure]:
         ),
         Figure(
             f"Trials, {species}: recall at 1% false",
-            f"{recall:.2f}",
+            f"{recall:.3f}",
             f"{recall_wanted}",
             f"{PUBLISHED[species][1]}",
             met=recall >= recall_wanted,

@@ -74,6 +74,11 @@ def test_sound_image_for_other_firmware_is_refused(board, at, value, reason):
         board.install(NEW[:4] + words(zlib.crc32(checked)) + checked)
 
 
+def test_image_of_the_first_format_still_runs(board):
+    checked = NEW[8:12] + words(1) + NEW[16:]  # which differs only in having no sweeps
+    assert board.install(NEW[:4] + words(zlib.crc32(checked)) + checked)
+
+
 def one_conv(front_end, outputs, taps, **shape):
     conv = kit.random_conv(np.random.default_rng(0), 7, outputs, taps, in_zero=0, out_zero=0, **shape)
     return kit.model_of("sperm", front_end, [conv, Head(np.ones(outputs, np.int8), 0, 0, 0.01)])

@@ -26,7 +26,10 @@ from tests.training.fitted import departures, start
 
 
 def test_a_recipe_alone_makes_a_detector_for_a_new_species(project, tmp_path, capsys):
-    subprocess.run([SPYHOP, "train", project / "upcall.toml"], cwd=tmp_path, check=True)
+    done = subprocess.run(
+        [SPYHOP, "train", project / "upcall.toml"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "leaked" not in done.stderr, done.stderr
     path = tmp_path / "runs" / "upcall.onnx"
     found = spyhop.detect(project / "audio" / "site_20260303T120000Z.wav", [path])
     rows = list(csv.DictReader((project / "labels.csv").read_text().splitlines()))[20:]
@@ -82,6 +85,18 @@ def test_models_of_one_name_keep_their_own_rows(project, brief, tmp_path):
     commands.evaluate(str(project / "upcall.toml"), model=models, output=tmp_path)
     rows = json.loads((tmp_path / "upcall-evaluation.json").read_text())
     assert [row["name"] for row in rows] == ["upcall-1", "upcall-2", "Spectrogram template"]
+
+
+@pytest.mark.parametrize(
+    ("fit", "each_step", "highest"), [({}, 1, 4), ({"top_others": 4, "each_step": 0.25}, 0.25, 0)]
+)
+def test_a_whale_free_example_is_judged_by_as_many_scores_as_the_recipe_says(
+    project, fit, each_step, highest
+):
+    logits, marks = torch.tensor([[6.0, 2, -3, -5, -9]]), torch.zeros(1, 10)
+    recipe = load_recipe(project / "upcall.toml", {"fit": fit | {"top": 4}})
+    wanted = each_step * np.logaddexp(0, logits.numpy()).mean() + np.logaddexp(0, highest)
+    assert fitting.loss_of(logits, marks, recipe).item() == pytest.approx(wanted)
 
 
 def test_a_checkpoint_that_was_cut_short_is_named(project, tmp_path):

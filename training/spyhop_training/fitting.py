@@ -26,11 +26,13 @@ SAVE_EVERY = 200
 PRUNE_AT = 0.6  # of the way through, which leaves time to heal
 
 
-def loss_of(logits: Tensor, marks: Tensor, top: int) -> Tensor:
+def loss_of(logits: Tensor, marks: Tensor, recipe: Recipe) -> Tensor:
     """Judges every step where calls are timed, and each example's highest scores as a whole.
 
     An example whose file alone is labelled needs only `top` high steps, wherever they fall.
     """
+    top = recipe.fit.top or recipe.rule.steps
+    top_others = recipe.fit.top_others or max(1, top // 2)
     logits = logits.flatten(0, -2)  # each class counts as an example of its own
     frames = marks.reshape(*logits.shape, -1)
     calls, quiet, somewhere = (frames == CALL).any(2), (frames == 0).all(2), (frames == SOMEWHERE).any(2)
@@ -45,10 +47,8 @@ def loss_of(logits: Tensor, marks: Tensor, top: int) -> Tensor:
         return (values * counted).sum(1) / counted.sum(1).clamp(min=1)
 
     whale, weak = (calls | somewhere).any(1), somewhere.any(1)
-    whole = torch.where(
-        whale, softplus(-best(calls | somewhere, top)), softplus(best(quiet, max(1, top // 2)))
-    )
-    return (each_step + whole * (1 + weak) * (whale | quiet.any(1))).mean()
+    whole = torch.where(whale, softplus(-best(calls | somewhere, top)), softplus(best(quiet, top_others)))
+    return (recipe.fit.each_step * each_step + whole * (1 + weak) * (whale | quiet.any(1))).mean()
 
 
 def seeded(recipe: Recipe, step: int) -> Generator:
@@ -70,7 +70,7 @@ def fit(network: Network, mixer: Mixer, recipe: Recipe, checkpoint: Path) -> Ite
         batch = ahead.pop(step).result() if ahead else mixed(step)
         logits = network(torch.from_numpy(batch.levels).to(device)).float()
         mixer.note(batch, logits.detach().flatten(1).amax(1).sigmoid().cpu().numpy())
-        found = loss_of(logits, torch.from_numpy(batch.marks).to(device), recipe.fit.top or recipe.rule.steps)
+        found = loss_of(logits, torch.from_numpy(batch.marks).to(device), recipe)
         ahead[step + 1] = helper.submit(mixed, step + 1)  # last: only the gradient runs free of Python's lock
         return found
 

@@ -171,6 +171,8 @@ class Fit(Settings):
     mining: float = Field(default=1, ge=0)  # how much more often the sounds that fool the network are drawn
     replay: Share = 0  # whale-free examples that vary a mixture which lately fooled it
     top: int | None = Field(default=None, ge=1)  # an example is judged by so many scores; else rule.steps
+    top_others: int | None = Field(default=None, ge=1)  # and a whale-free one by so many; else half of those
+    each_step: float = Field(default=1, ge=0, le=100)  # how much every score counts, beside those highest
     prune: float = Field(default=0, ge=0, lt=1)
     bfloat16: bool = False  # faster for Sparrow and ResNet on a processor that has it; slow on others
 
