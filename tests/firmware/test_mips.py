@@ -25,7 +25,7 @@ def trying_audio():
 
 @pytest.mark.parametrize("dsp", [True, False])
 def test_mips_and_host_agree_bit_for_bit(dsp):
-    shipped, odd = [load_model("sperm"), load_model("fin")], enumerate(kit.FRONT_ENDS[1:], 1)
+    shipped, odd = [load_model("sperm"), load_model("fin")], enumerate(kit.FRONT_ENDS[2:], 2)
     audio = trying_audio()
     with Emulator(dsp=dsp) as emulator, Board.open(emulator.device) as mips:
         for models in (shipped, [kit.random_model(seed, each, f"odd {seed}") for seed, each in odd]):

@@ -145,7 +145,7 @@ def test_mixing_bands_of_one_bin_equals_mixing_the_audio():
 
 
 def test_distortion_spills_a_loud_call_into_bands_that_it_does_not_reach():
-    amplitudes = np.random.default_rng(0).normal(size=(2, 24, 2, 384)).astype(np.float32)
+    amplitudes = np.random.default_rng(0).normal(size=(2, 34, 2, 384)).astype(np.float32)
     amplitudes[0, 8, :, 100:110] *= 1000
     bank = Bank(
         *packed(amplitudes), np.zeros((2, 384), np.int8), np.ones(2), *[np.array(["real_call", "sea"])] * 2
@@ -161,7 +161,7 @@ def test_distortion_spills_a_loud_call_into_bands_that_it_does_not_reach():
 
 def test_a_mixture_that_fooled_the_network_comes_back_with_other_takes_of_its_sounds():
     roles, names = np.repeat([["call", "other", "other", "sea"], ["fin", "ship", "flow", "sea"]], 5, axis=1)
-    amplitudes = np.random.default_rng(0).normal(size=(20, 24, 2, 384)).astype(np.float32)
+    amplitudes = np.random.default_rng(0).normal(size=(20, 34, 2, 384)).astype(np.float32)
     marks = np.repeat(roles[:, None] == "call", 384, axis=1).astype(np.int8)
     bank = Bank(*packed(amplitudes), marks, np.ones(20), roles, names)
     mixer, rng = Mixer(bank, load_recipe("fin", {"fit": {"replay": 1}})), np.random.default_rng(0)

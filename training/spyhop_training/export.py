@@ -25,10 +25,12 @@ def export(layers: Sequence[Layer], recipe: Recipe, rule: Rule, card: dict[str, 
     # Paths and sites stay out of the stored recipe: it is what fine-tuning starts from, on other data.
     left_out = {"data", "holdout", "search", "start_from", "name", "classes", "types"}
     stored = recipe.model_dump(mode="json", exclude=left_out)
+    # A score is timed from the start of its frames, but speaks of their middle, which in a long one is later.
+    late = round((recipe.front_end.frame_s / recipe.front_end.hop_s - 1) / 2 / stride)
     said = {
         **{"format": FORMAT, "species": recipe.species, "lowest_rate_hz": recipe.lowest_rate_hz},
         **{"front_end": asdict(recipe.front_end), "rule": asdict(rule)},
-        **{"stride": stride, "context": context, "lag": recipe.lag},
+        **{"stride": stride, "context": context, "lag": max(0, recipe.lag - late)},
         "card": card | {"recipe": stored | {"rule": asdict(rule)}},
     }
     if recipe.types:

@@ -44,7 +44,7 @@ def of_network(name: str, network: Network, like: Model, output: int = 0) -> Sco
     def score(audio: Floats, rate_hz: int) -> Scores:
         logits = network(torch.from_numpy(levels_of(audio, rate_hz, like.front_end))[None])[0].numpy()
         logits = logits[output] if network.several else logits
-        return like.scores(like.lag, logits, framing(like.front_end, rate_hz).hop_s)
+        return like.scores(network.lag, logits, framing(like.front_end, rate_hz).hop_s)
 
     return replace(of_model(name, like), score=score)
 

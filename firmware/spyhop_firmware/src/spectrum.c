@@ -38,7 +38,7 @@ bool spectrum_load(struct spectrum *spectrum, struct loader *loader, bool scaled
     spectrum->frame = arena_take(&loader->arena, spec->frame * sizeof(int32_t));
     if (scaled) spectrum->scaled = arena_take(&loader->arena, spec->frame * sizeof(int32_t));
     if (spec->sweeps) spectrum->imaginary = arena_take(&loader->arena, spec->frame * sizeof(int32_t));
-    loader->work += windows_of(spec) * spec->frame * 80 + spec->bands * 120;
+    loader->work += spec->frame * (50 + 30 * windows_of(spec)) + spec->bands * 120;
     return fft->window && fft->twiddles && spectrum->bins && spectrum->mantissa_logs &&
            tables_are_safe(spectrum);
 }
