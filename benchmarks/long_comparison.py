@@ -56,7 +56,7 @@ def figures() -> list[Figure]:
         results = [measured(scorer, species) for scorer in compared]
         for scorer, (auc, recall) in zip(compared, results, strict=True):
             size = f"{scorer.weights:,} weights, {scorer.multiplications_per_s:,.0f} multiplications a second"
-            rows.append(Figure(f"Trials, {scorer.name}", f"AUC {auc:.3f}, recall {recall:.2f}; {size}"))
+            rows.append(Figure(f"Trials, {scorer.name}", f"AUC {auc:.3f}, recall {recall:.3f}; {size}"))
         lost = results[1][0] - results[0][0]
         rows.append(Figure(f"AUC lost to int8, {species}", f"{lost:.4f}", "under 0.005", met=lost < 0.005))
     return rows

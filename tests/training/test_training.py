@@ -15,10 +15,14 @@ import torch
 import spyhop
 from spyhop.graphs import from_onnx, to_onnx
 from spyhop.layers import Conv
+from spyhop.recordings import open_recording
 from spyhop_training import commands, fitting, mixing
 from spyhop_training.bank import Bank
 from spyhop_training.export import export
+from spyhop_training.labelled import Labelled
 from spyhop_training.recipe import load_recipe
+from spyhop_training.scorers import of_model
+from spyhop_training.windows import judge
 from tests.processes import SPYHOP
 from tests.sea import sea
 from tests.training.conftest import write
@@ -191,6 +195,18 @@ def test_a_run_that_would_do_harm_or_nothing_is_refused(tmp_path, text, said):
     (tmp_path / "here.toml").write_text(text)
     with pytest.raises(spyhop.SpyhopError, match=said):
         commands.train(str(tmp_path / "here.toml"), output=tmp_path)
+
+
+def test_a_model_without_sweeps_inherits_none_when_it_is_fine_tuned(tmp_path):
+    (tmp_path / "here.toml").write_text('start_from = "sperm"\nextends = "fin"')
+    assert load_recipe(tmp_path / "here.toml").front_end == spyhop.load_model("sperm").front_end
+
+
+def test_a_clip_that_holds_little_more_than_a_frame_is_judged(tmp_path):
+    soundfile.write(tmp_path / "a.wav", sea(1.5, 200), 200)
+    item = Labelled(open_recording(tmp_path / "a.wav"), False, None, "here", "test")
+    ((part,),) = judge(item, [of_model("fin", spyhop.load_model("fin"))], load_recipe("fin"))
+    assert len(part.others) == 1
 
 
 def test_training_says_what_it_read_and_stops_if_it_diverges(project, tmp_path, capsys):

@@ -1,6 +1,7 @@
 """One TOML file that says everything about making a model."""
 
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -179,7 +180,8 @@ def _read(path: Path, depth: int = 0) -> dict[str, Any]:
 
 def _tuning(name: str) -> dict[str, Any]:
     """A model's own recipe, cut down to a short and gentle fit that still rehearses its synthetic sounds."""
-    recipe = load_model(name).card["recipe"]
+    model = load_model(name)
+    recipe = model.card["recipe"] | {"front_end": asdict(model.front_end)}  # whole, so that none is inherited
     fewer = {
         kind: {sound: -(-count // 4) for sound, count in recipe["material"][kind].items()}
         for kind in ("calls", "others", "seas")

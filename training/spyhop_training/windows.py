@@ -75,7 +75,7 @@ def judge(item: Labelled, scorers: Sequence[Scorer], recipe: Recipe) -> list[lis
     parts = []
     for start_s in starts_s.tolist():
         audio = mono(recording, start_s, float(part_s))
-        if len(audio) >= 2 * recipe.front_end.frame_s * recording.rate_hz:
+        if len(audio) >= (recipe.front_end.frame_s + recipe.front_end.hop_s) * recording.rate_hz:
             scored = [replace(scorer.score(audio, recording.rate_hz), start_s=start_s) for scorer in scorers]
             parts.append(
                 [_judge(item, s, scorer.rule, recipe) for s, scorer in zip(scored, scorers, strict=True)]
