@@ -171,7 +171,8 @@ class Background:
         """Takes (groups, group, bands), and overwrites it."""
         groups, group, bands = powers.shape
         heard = (powers > SILENT).astype(np.float32)
-        steps = np.log10(np.maximum(powers, SILENT, out=powers), out=powers)
+        # Without AVX-512, numpy takes four times as long over log10.
+        steps = np.log(np.maximum(powers, SILENT, out=powers), out=powers)
         steps *= heard
         add_up = np.full(group, 1, np.float32)
         if self._past is None:
@@ -183,7 +184,7 @@ class Background:
             recent += sums[age : age + groups]
         steps -= (recent[:, 0] / np.maximum(recent[:, 1], 1))[:, None]
         steps *= heard
-        steps *= 10 / LEVEL_DB
+        steps *= np.float32(10 / np.log(10) / LEVEL_DB)
         steps += BACKGROUND + 0.5
         return np.clip(steps, 0, 255, out=steps).astype(np.uint8).reshape(-1, bands)
 
