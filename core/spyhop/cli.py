@@ -16,7 +16,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or torch's idle threads take the mixer's core
     # A last collection would be a tenth of a short run. Without one, though, torch's Triton prints a page of leaks.
-    atexit.register(lambda: "torch" in sys.modules or gc.freeze())
+    atexit.register(lambda: None if "torch" in sys.modules else gc.freeze())
     commands = entry_points(group="spyhop.commands")
     called = commands.select(name=sys.argv[1]) if len(sys.argv) > 1 else ()
     app = App(

@@ -86,7 +86,7 @@ class Framing:
         return np.sin(np.pi * np.minimum(from_edge / self.front_end.taper, 0.5)) ** 2
 
     @cached_property
-    def swept_windows(self) -> NDArray[np.complex128]:
+    def swept_windows(self) -> NDArray:
         """(frame, sweeps). Each undoes its sweep, so that a call which glides at that pace gathers in one bin."""
         from_middle_s = (np.arange(self.frame) - self.frame / 2) / self.rate_hz
         turns = np.outer(from_middle_s**2 / 2, self.front_end.sweeps_hz_s or [0])

@@ -76,9 +76,8 @@ def parse_model(content: bytes, name: Path | str, *, classifier: bool = False) -
         said = json.loads(session(content).get_modelmeta().custom_metadata_map["spyhop"])
         if said.pop("format") > FORMAT:
             raise SpyhopError(f"{name}: this model was made by a later Spyhop; upgrade to use it")
-        front_end = FrontEnd(
-            **{key: tuple(v) if isinstance(v, list) else v for key, v in said["front_end"].items()}
-        )
+        lists = {key: tuple(value) for key, value in said["front_end"].items() if isinstance(value, list)}
+        front_end = FrontEnd(**said["front_end"] | lists)
         said |= {"front_end": front_end, "rule": Rule(**said["rule"]), "types": tuple(said.get("types", ()))}
         model = Model(**said, content=content)
         model.run(model.background(model.context + model.stride))
