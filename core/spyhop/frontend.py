@@ -34,9 +34,7 @@ class FrontEnd:
     edges_hz: tuple[float, ...]  # a band sums the power of the bins from one edge up to the next
     group: int  # frames that share a background
     memory: int  # groups that it is the mean level of, their own being the last
-    sweeps_hz_s: tuple[
-        float, ...
-    ] = ()  # the bands take these in turn, and follow a pitch that glides so fast
+    sweeps_hz_s: tuple[float, ...] = ()  # glides in pitch, which the bands follow in turn
 
     def __post_init__(self) -> None:
         if not 0 < self.hop_s <= self.frame_s or not 8 <= self.frame_s * self.rate_hz <= 8192:

@@ -9,6 +9,7 @@ from spyhop.model import load_model
 from spyhop_firmware.board import Board
 from spyhop_firmware.emulator import Emulator
 from spyhop_firmware.host import HostBoard
+from spyhop_firmware.image import MOST_TRACKS
 from spyhop_firmware.toolchain import CROSS, bare_metal, intel_hex, run, section_bytes
 from tests.firmware import kit
 from tests.firmware.fuzzing import STRICT
@@ -25,10 +26,11 @@ def trying_audio():
 
 @pytest.mark.parametrize("dsp", [True, False])
 def test_mips_and_host_agree_bit_for_bit(dsp):
-    shipped, odd = [load_model("sperm"), load_model("fin")], enumerate(kit.FRONT_ENDS[2:], 2)
+    shipped = [load_model("sperm"), load_model("fin")]
+    odd = [kit.random_model(seed, each, f"odd {seed}") for seed, each in enumerate(kit.FRONT_ENDS[1:], 1)]
     audio = trying_audio()
     with Emulator(dsp=dsp) as emulator, Board.open(emulator.device) as mips:
-        for models in (shipped, [kit.random_model(seed, each, f"odd {seed}") for seed, each in odd]):
+        for models in (shipped, odd[:MOST_TRACKS], odd[MOST_TRACKS:]):
             mips.install(models)
             emulator.play(audio[: len(audio) // 256 * 256])
             host = HostBoard(models)
